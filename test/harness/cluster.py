@@ -86,6 +86,10 @@ class Cluster:
             self.directory = Path(stack.enter_context(scratch))
             self.directory.chmod(0o755)
             self.log = self.directory / "postgres.log"
+            # None of these exists until a test writes it.
+            self.kerberos_config = self.directory / "krb5.conf"
+            self.default_ticket_cache = self.directory / "default.ccache"
+            self.default_keytab = self.directory / "default.keytab"
             self._install()
             self._initialize()
             self._start(stack)
@@ -119,6 +123,11 @@ class Cluster:
     def _as_owner(self) -> dict[str, Any]:
         environment = {k: v for k, v in os.environ.items() if not k.startswith(("PG", "LC_"))}
         environment |= {"LOCPATH": str(self.directory / "locale"), "LANG": "C", "TMPDIR": "/tmp"}
+        environment |= {
+            "KRB5_CONFIG": str(self.kerberos_config),
+            "KRB5CCNAME": f"FILE:{self.default_ticket_cache}",
+            "KRB5_CLIENT_KTNAME": f"FILE:{self.default_keytab}",
+        }
         options: dict[str, Any] = {"cwd": self.directory, "env": environment}
         if self.owner:
             options |= {"user": self.owner.pw_uid, "group": self.owner.pw_gid, "extra_groups": []}
