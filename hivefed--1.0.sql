@@ -89,6 +89,37 @@ COMMENT ON FUNCTION hivefed_check(text) IS
 'Tries each step from looking up a server''s hosts to reading a row, and says what to fix.
 Example: SELECT * FROM hivefed_check(''lake'')';
 
+-- Connections belong to the session, so no parallel worker may run these three.
+
+CREATE FUNCTION hivefed_connections()
+RETURNS TABLE (server text, wrapper text, role text, in_use boolean, kept boolean)
+AS 'MODULE_PATHNAME' LANGUAGE c PARALLEL RESTRICTED;
+
+COMMENT ON FUNCTION hivefed_connections() IS
+'Lists the connections that this session holds, one for each server and role.
+Example: SELECT * FROM hivefed_connections()';
+
+CREATE FUNCTION hivefed_disconnect(server text) RETURNS boolean
+AS 'MODULE_PATHNAME' LANGUAGE c STRICT PARALLEL RESTRICTED;
+
+COMMENT ON FUNCTION hivefed_disconnect(text) IS
+'Closes this session''s connections to a server, and says whether there were any.
+Example: SELECT hivefed_disconnect(''lake'')';
+
+CREATE FUNCTION hivefed_disconnect_all() RETURNS boolean
+AS 'MODULE_PATHNAME' LANGUAGE c PARALLEL RESTRICTED;
+
+COMMENT ON FUNCTION hivefed_disconnect_all() IS
+'Closes all of this session''s connections, and says whether there were any.
+Example: SELECT hivefed_disconnect_all()';
+
+CREATE FUNCTION hivefed_wait_event(pid integer) RETURNS text
+AS 'MODULE_PATHNAME' LANGUAGE c STRICT PARALLEL SAFE;
+
+COMMENT ON FUNCTION hivefed_wait_event(integer) IS
+'Names what hivefed is waiting for in a session, as pg_stat_activity does from PostgreSQL 17 on.
+Example: SELECT pid, hivefed_wait_event(pid), query FROM pg_stat_activity';
+
 -- These two check the privileges of CREATE FOREIGN TABLE and DROP FOREIGN TABLE.
 
 CREATE FUNCTION hivefed_create_table(name text, query text, format text DEFAULT 'orc',

@@ -78,6 +78,7 @@ hf_link_take(HfInstance *instance, const char *server)
 
 	endpoint = linitial(endpoints);
 	hf_socket_serve_interrupts(link->socket);
+	hf_socket_name_waits(link->socket, HF_WAIT_ACCUMULO);
 	if (!hf_socket_connect(link->socket, endpoint->host, endpoint->port,
 						   hf_instance_timeout(instance, "connect_timeout")))
 		fail(link, hf_socket_error(link->socket));

@@ -479,7 +479,8 @@ wait_for_reply(const HfAccumuloScanner *scanner)
 		descriptors[i] = (struct pollfd){hf_socket_descriptor(session->link->socket), POLLIN};
 	}
 	if (!hf_wait_for_any(descriptors, count,
-						 hf_instance_timeout(scanner->scan->instance, "read_timeout")))
+						 hf_instance_timeout(scanner->scan->instance, "read_timeout"),
+						 HF_WAIT_ACCUMULO))
 		first->failure =
 			psprintf("Tablet server %s did not answer in time.", hf_printable(first->server));
 	for (int i = 0; i < count; i++)

@@ -47,8 +47,12 @@
 
 #if PG_VERSION_NUM >= 170000
 #define hf_lock_is_held(tag, mode) LockHeldByMe(tag, mode, false)
+#define hf_new_wait_event(name, number) WaitEventExtensionNew(name)
 #else
 #define hf_lock_is_held(tag, mode) LockHeldByMe(tag, mode)
+
+/* PostgreSQL calls all of this class "Extension", so the low bits are free for our numbers. */
+#define hf_new_wait_event(name, number) (PG_WAIT_EXTENSION | 'H' << 8 | (number))
 #endif
 
 #if PG_VERSION_NUM >= 180000

@@ -25,6 +25,7 @@ typedef struct Connection
 	void *handle;
 	bool keep;	/* past the end of the transaction */
 	bool stale; /* options may have changed: it is only kept for those who hold it */
+	bool in_use; /* by the transaction */
 } Connection;
 
 static dlist_head connections = DLIST_STATIC_INIT(connections);
@@ -83,6 +84,13 @@ mark_all_stale(Datum arg, int cache, uint32 hash)
 }
 
 static void
+close_connection(Connection *connection)
+{
+	dlist_delete(&connection->node);
+	MemoryContextDelete(connection->context);
+}
+
+static void
 close_unwanted(XactEvent event, void *arg)
 {
 	dlist_mutable_iter iterator;
@@ -94,11 +102,9 @@ close_unwanted(XactEvent event, void *arg)
 	{
 		Connection *connection = dlist_container(Connection, node, iterator.cur);
 
+		connection->in_use = false;
 		if (connection->stale || !connection->keep)
-		{
-			dlist_delete(&connection->node);
-			MemoryContextDelete(connection->context);
-		}
+			close_connection(connection);
 	}
 }
 
@@ -112,6 +118,7 @@ open_connection(const HfLogin *login)
 	Connection *connection = palloc0(sizeof(Connection));
 
 	connection->context = context;
+	connection->in_use = true;
 	connection->login = hf_login_make(login->connector, login->server, login->role);
 	connection->keep = hf_option_bool(&connection->login->options, "keep_connections");
 	login->connector->authorize(connection->login);
@@ -143,7 +150,52 @@ hf_connection_get(const HfLogin *login)
 
 		if (!connection->stale && connection->login->server == login->server &&
 			connection->login->role == login->role)
+		{
+			connection->in_use = true;
 			return connection->handle;
+		}
 	}
 	return open_connection(login)->handle;
+}
+
+List *
+hf_connection_states(void)
+{
+	List *states = NIL;
+	dlist_iter iterator;
+
+	dlist_reverse_foreach(iterator, &connections)
+	{
+		const Connection *connection = dlist_container(Connection, node, iterator.cur);
+		HfConnectionState *state = palloc(sizeof(HfConnectionState));
+
+		*state = (HfConnectionState){connection->login, connection->in_use,
+									 connection->keep && !connection->stale};
+		states = lappend(states, state);
+	}
+	return states;
+}
+
+bool
+hf_connections_close(Oid server)
+{
+	dlist_mutable_iter iterator;
+	bool found = false;
+
+	dlist_foreach_modify(iterator, &connections)
+	{
+		Connection *connection = dlist_container(Connection, node, iterator.cur);
+
+		if (OidIsValid(server) && connection->login->server != server)
+			continue;
+		found = true;
+		connection->keep = false;
+		if (connection->in_use)
+			ereport(NOTICE, (errmsg("the connection to server \"%s\" is in use, and will be "
+									"closed when the transaction ends",
+									connection->login->server_name)));
+		else
+			close_connection(connection);
+	}
+	return found;
 }

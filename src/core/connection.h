@@ -32,4 +32,20 @@ extern void hf_login_require_trust(const HfLogin *login);
 /* The connector's handle for this login.  It is valid until the transaction ends. */
 extern void *hf_connection_get(const HfLogin *login);
 
+typedef struct HfConnectionState
+{
+	const HfLogin *login;
+	bool in_use; /* by the transaction */
+	bool kept;	 /* after it */
+} HfConnectionState;
+
+/* One for each connection, the oldest first. */
+extern List *hf_connection_states(void);
+
+/*
+ * Closes a server's connections, or all for InvalidOid; those in use when the transaction
+ * ends.  False if there are none.
+ */
+extern bool hf_connections_close(Oid server);
+
 #endif

@@ -226,6 +226,7 @@ open_channel(HfCall *call, const char *server, const char *service)
 						 .in_mid_message = true};
 	call->channel = channel;
 	MemoryContextSwitchTo(caller);
+	hf_socket_name_waits(channel->socket, HF_WAIT_HBASE);
 
 	if (hf_socket_connect(channel->socket, endpoint->host, endpoint->port,
 						  pool->connect_timeout_ms) &&
@@ -323,7 +324,7 @@ hf_call_wait_for_any(List *calls)
 		sockets[i].fd = hf_socket_descriptor(call->channel->socket);
 		sockets[i].events = POLLIN;
 	}
-	if (hf_wait_for_any(sockets, list_length(calls), first->pool->read_timeout_ms))
+	if (hf_wait_for_any(sockets, list_length(calls), first->pool->read_timeout_ms, HF_WAIT_HBASE))
 	{
 		while (sockets[ready].revents == 0)
 			ready++;

@@ -166,6 +166,7 @@ start_engine(void)
 
 		engine.control = hf_socket_create(0);
 		MemoryContextSwitchTo(caller);
+		hf_socket_name_waits(engine.control, HF_WAIT_ENGINE);
 		on_proc_exit(stop_at_exit, (Datum) 0);
 	}
 
@@ -197,6 +198,16 @@ hf_engine_warm_up(void)
 		start_engine();
 }
 
+bool
+hf_engine_stop_if_idle(void)
+{
+	bool idle = engine.pid && engine.open_streams == 0;
+
+	if (idle)
+		stop_engine();
+	return idle;
+}
+
 static void
 count_closed(void *arg)
 {
@@ -216,6 +227,7 @@ hf_engine_connect(void)
 	hf_engine_warm_up();
 	stream->socket = hf_socket_create(0);
 	hf_socket_serve_interrupts(stream->socket);
+	hf_socket_name_waits(stream->socket, HF_WAIT_ENGINE);
 	stream->engine = engine.pid;
 	stream->on_close.func = count_closed;
 	stream->on_close.arg = stream;

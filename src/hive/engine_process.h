@@ -20,6 +20,9 @@ extern HfEngineStream *hf_engine_connect(void);
 /* Ends the stream's engine, so that the next query starts a new one. */
 extern void hf_engine_discard(const HfEngineStream *stream);
 
+/* False if there is none, or a query is using it. */
+extern bool hf_engine_stop_if_idle(void);
+
 /* Reports that the stream broke, and how its engine ended. */
 extern void hf_engine_raise_lost(const HfEngineStream *stream);
 

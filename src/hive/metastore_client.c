@@ -52,7 +52,7 @@ hf_metastore_connect(const HfLogin *login)
 	metastore->site = hf_site_load(&login->options);
 	metastore->user = user ? hf_to_utf8(user) : NULL;
 	metastore->connect_timeout_ms = timeout_ms(login, "connect_timeout");
-	metastore->thrift = hf_thrift_create(timeout_ms(login, "read_timeout"));
+	metastore->thrift = hf_thrift_create(timeout_ms(login, "read_timeout"), HF_WAIT_METASTORE);
 	metastore->cleanup.func = free_client;
 	metastore->cleanup.arg = metastore;
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &metastore->cleanup);

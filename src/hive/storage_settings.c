@@ -9,6 +9,7 @@
 #include "catalog/pg_tablespace_d.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
+#include "utils/wait_event.h"
 
 #include "core/names.h"
 #include "hive/metastore_client.h"
@@ -17,6 +18,7 @@
 #include "net/http.h"
 #include "storage/settings.h"
 #include "storage/storage.h"
+#include "storage/thread.h"
 
 /* The value is not quoted, since it may hold a password. */
 static void
@@ -143,7 +145,7 @@ set_s3(List **settings, const HfOptions *options)
 	set(settings, HF_SETTING_S3_SESSION_TOKEN, hf_option(options, "s3_session_token"));
 }
 
-/* The connections are kept until the backend ends. */
+/* The connections are kept from query to query. */
 static void
 reserve_descriptors(void)
 {
@@ -153,11 +155,25 @@ reserve_descriptors(void)
 		ReserveExternalFD();
 }
 
+/* Looked up ahead, since the storage layer must see no error. */
+static uint32 storage_wait_event;
+
+static void
+report_wait(bool waiting)
+{
+	if (waiting)
+		pgstat_report_wait_start(storage_wait_event);
+	else
+		pgstat_report_wait_end();
+}
+
 List *
 hf_storage_settings(const HfLogin *login)
 {
 	List *settings = NIL;
 
+	storage_wait_event = hf_wait_event(HF_WAIT_STORAGE);
+	hf_storage_wait_hook = report_wait;
 	set_hdfs(&settings, login);
 	set_s3(&settings, &login->options);
 	if (settings)

@@ -57,7 +57,7 @@ hf_endpoints_parse(const char *text, int default_port)
 }
 
 bool
-hf_wait_for_any(struct pollfd *descriptors, int count, int timeout_ms)
+hf_wait_for_any(struct pollfd *descriptors, int count, int timeout_ms, HfWait wait)
 {
 	TimestampTz deadline = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), timeout_ms);
 
@@ -68,7 +68,7 @@ hf_wait_for_any(struct pollfd *descriptors, int count, int timeout_ms)
 		int ready;
 
 		CHECK_FOR_INTERRUPTS();
-		pgstat_report_wait_start(PG_WAIT_EXTENSION);
+		pgstat_report_wait_start(hf_wait_event(wait));
 		ready = poll(descriptors, count, (int) Min(left, POLL_SLICE_MS));
 		pgstat_report_wait_end();
 		if (ready > 0 || left == 0)

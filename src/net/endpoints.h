@@ -9,6 +9,8 @@
 
 #include "nodes/pg_list.h"
 
+#include "core/waits.h"
+
 typedef struct HfEndpoint
 {
 	const char *host;
@@ -19,6 +21,6 @@ typedef struct HfEndpoint
 extern List *hf_endpoints_parse(const char *text, int default_port);
 
 /* As poll(), but it serves interrupts, and a timeout of 0 is none.  False if the time ran out. */
-extern bool hf_wait_for_any(struct pollfd *descriptors, int count, int timeout_ms);
+extern bool hf_wait_for_any(struct pollfd *descriptors, int count, int timeout_ms, HfWait wait);
 
 #endif

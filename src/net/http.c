@@ -297,7 +297,7 @@ wait_for(List *calls, bool counts_backlog)
 		if (!PostmasterIsAlive())
 			proc_exit(1);
 
-		pgstat_report_wait_start(PG_WAIT_EXTENSION);
+		pgstat_report_wait_start(hf_wait_event(client->settings.wait));
 		curl_multi_poll(client->multi, NULL, 0, POLL_MS, NULL);
 		pgstat_report_wait_end();
 		CHECK_FOR_INTERRUPTS();

@@ -11,6 +11,8 @@
 #include "lib/stringinfo.h"
 #include "nodes/pg_list.h"
 
+#include "core/waits.h"
+
 typedef struct HfHttpClient HfHttpClient;
 typedef struct HfHttpCall HfHttpCall;
 
@@ -24,6 +26,7 @@ typedef struct HfHttpSettings
 	const char *ca_file;
 	long connect_timeout_ms; /* 0 for none */
 	long read_timeout_ms;
+	HfWait wait;
 } HfHttpSettings;
 
 /* NULL if the URL can be the base of others, else what is wrong with it. */

@@ -7,8 +7,8 @@
 #include "miscadmin.h"
 #include "storage/latch.h"
 #include "utils/timestamp.h"
-#include "utils/wait_event.h"
 
+#include "core/waits.h"
 #include "net/pause.h"
 
 void
@@ -20,7 +20,7 @@ hf_pause(long milliseconds)
 		 left = TimestampDifferenceMilliseconds(GetCurrentTimestamp(), end))
 	{
 		WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, left,
-				  PG_WAIT_EXTENSION);
+				  hf_wait_event(HF_WAIT_PAUSE));
 		ResetLatch(MyLatch);
 		CHECK_FOR_INTERRUPTS();
 	}

@@ -26,6 +26,7 @@ struct HfSocket
 	int descriptor; /* -1 when closed */
 	int timeout_ms;
 	bool serves_interrupts;
+	uint32 wait_event;
 	char error[256];
 	MemoryContextCallback cleanup;
 };
@@ -73,7 +74,7 @@ wait_until_ready(HfSocket *sock, int event, int timeout_ms)
 		long remaining =
 			timeout_ms ? TimestampDifferenceMilliseconds(GetCurrentTimestamp(), deadline) : -1;
 
-		if (WaitLatchOrSocket(MyLatch, events, sock->descriptor, remaining, PG_WAIT_EXTENSION) &
+		if (WaitLatchOrSocket(MyLatch, events, sock->descriptor, remaining, sock->wait_event) &
 			event)
 			return true;
 		ResetLatch(MyLatch);
@@ -113,6 +114,7 @@ hf_socket_create(int timeout_ms)
 
 	sock->descriptor = -1;
 	sock->timeout_ms = timeout_ms;
+	sock->wait_event = hf_wait_event(HF_WAIT_NETWORK);
 	sock->cleanup.func = close_with_context;
 	sock->cleanup.arg = sock;
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &sock->cleanup);
@@ -123,6 +125,12 @@ void
 hf_socket_serve_interrupts(HfSocket *sock)
 {
 	sock->serves_interrupts = true;
+}
+
+void
+hf_socket_name_waits(HfSocket *sock, HfWait wait)
+{
+	sock->wait_event = hf_wait_event(wait);
 }
 
 /* Takes over a new descriptor, or reports why there is none. */
@@ -174,7 +182,9 @@ look_up(HfSocket *sock, const char *host, int port, int timeout_ms)
 		{
 			if (!may_go_on(sock, deadline))
 				return NULL; /* the thread still writes to the lookup, so it stays */
+			pgstat_report_wait_start(sock->wait_event);
 			gai_suspend((const struct gaicb *const *) &request, 1, &poll_interval);
+			pgstat_report_wait_end();
 		}
 		if (status == 0)
 		{

@@ -10,6 +10,8 @@
 #ifndef HIVEFED_NET_SOCKET_H
 #define HIVEFED_NET_SOCKET_H
 
+#include "core/waits.h"
+
 typedef struct HfSocket HfSocket;
 
 /*
@@ -20,6 +22,9 @@ extern HfSocket *hf_socket_create(int timeout_ms);
 
 /* For a socket used outside any library: its waits serve interrupts, and so raise errors. */
 extern void hf_socket_serve_interrupts(HfSocket *sock);
+
+/* Chooses the wait event.  Like hf_socket_create(), it may raise an error. */
+extern void hf_socket_name_waits(HfSocket *sock, HfWait wait);
 
 /* Only looks the host up. */
 extern bool hf_socket_resolve(HfSocket *sock, const char *host, int timeout_ms);

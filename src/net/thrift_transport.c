@@ -376,11 +376,12 @@ free_objects(void *arg)
 }
 
 HfThrift *
-hf_thrift_create(int read_timeout_ms)
+hf_thrift_create(int read_timeout_ms, HfWait wait)
 {
 	HfThrift *thrift = palloc0(sizeof(HfThrift));
 
 	thrift->socket = hf_socket_create(read_timeout_ms);
+	hf_socket_name_waits(thrift->socket, wait);
 	thrift->cleanup.func = free_objects;
 	thrift->cleanup.arg = thrift;
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &thrift->cleanup);

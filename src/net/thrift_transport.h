@@ -11,6 +11,8 @@
 
 #include <thrift/c_glib/protocol/thrift_protocol.h>
 
+#include "core/waits.h"
+
 typedef struct HfThrift HfThrift;
 
 typedef struct HfThriftAddress
@@ -22,7 +24,7 @@ typedef struct HfThriftAddress
 } HfThriftAddress;
 
 /* An unconnected channel that lives as long as the current memory context. */
-extern HfThrift *hf_thrift_create(int read_timeout_ms);
+extern HfThrift *hf_thrift_create(int read_timeout_ms, HfWait wait);
 
 /* Gives NULL on failure.  The protocol is valid until the channel is closed or connected again. */
 extern ThriftProtocol *hf_thrift_connect(HfThrift *thrift, const HfThriftAddress *address,

@@ -100,7 +100,7 @@ read_node(HfZooKeeper *session, const char *path, bool children)
 		status = zookeeper_interest(session->handle, &socket.fd, &interest, &patience);
 		socket.events = (short) ((interest & ZOOKEEPER_READ ? POLLIN : 0) |
 								 (interest & ZOOKEEPER_WRITE ? POLLOUT : 0));
-		if (status == ZOK && hf_wait_for_any(&socket, 1, WAIT_SLICE_MS))
+		if (status == ZOK && hf_wait_for_any(&socket, 1, WAIT_SLICE_MS, HF_WAIT_ZOOKEEPER))
 			status = zookeeper_process(session->handle,
 									   (socket.revents & ~POLLOUT ? ZOOKEEPER_READ : 0) |
 										   (socket.revents & POLLOUT ? ZOOKEEPER_WRITE : 0));
@@ -140,6 +140,7 @@ hf_zookeeper_open(List *endpoints, int timeout_ms)
 	session->cleanup = (MemoryContextCallback){.func = close_session, .arg = session};
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &session->cleanup);
 	hf_socket_serve_interrupts(probe);
+	hf_socket_name_waits(probe, HF_WAIT_ZOOKEEPER);
 	zoo_set_debug_level(0);
 
 	foreach(cell, endpoints)

@@ -49,6 +49,7 @@ hf_solr_connect(const HfLogin *login)
 	char *url = pstrdup(hf_to_utf8(hf_option(options, "url")));
 	HfHttpSettings settings = {
 		.server_name = login->server_name,
+		.wait = HF_WAIT_SOLR,
 		.user = hf_to_utf8(hf_option(options, "user")),
 		.password = hf_to_utf8(hf_option(options, "password")),
 		.token = hf_option(options, "token"),

@@ -6,6 +6,8 @@
 
 #include <signal.h>
 
+#include "storage/thread.h"
+
 #define POLL_MS 50
 #define FIRST_PAUSE_MS 50
 #define LONGEST_PAUSE_MS 5000
@@ -31,6 +33,11 @@ free_multi(void *multi)
 	curl_multi_cleanup(multi);
 }
 
+/* Each thread keeps its connections from query to query. */
+static GPrivate kept = G_PRIVATE_INIT(free_multi);
+
+_Thread_local void (*hf_storage_wait_hook)(bool waiting);
+
 static void *
 initialize_curl(void *unused)
 {
@@ -38,12 +45,10 @@ initialize_curl(void *unused)
 	return NULL;
 }
 
-/* Each thread keeps its connections from query to query. */
 static CURLM *
 thread_multi(void)
 {
 	static GOnce once = G_ONCE_INIT;
-	static GPrivate kept = G_PRIVATE_INIT(free_multi);
 
 	if (!g_private_get(&kept))
 	{
@@ -52,6 +57,12 @@ thread_multi(void)
 		curl_multi_setopt(g_private_get(&kept), CURLMOPT_MAXCONNECTS, (long) HF_STORAGE_REQUESTS);
 	}
 	return g_private_get(&kept);
+}
+
+void
+hf_storage_close_connections(void)
+{
+	g_private_replace(&kept, NULL);
 }
 
 static size_t
@@ -328,6 +339,16 @@ advance(Run *run)
 }
 
 static void
+wait_for_transfers(Run *run)
+{
+	if (hf_storage_wait_hook)
+		hf_storage_wait_hook(true);
+	curl_multi_poll(run->multi, NULL, 0, POLL_MS, NULL);
+	if (hf_storage_wait_hook)
+		hf_storage_wait_hook(false);
+}
+
+static void
 run_exchanges(char *exchanges, size_t size, size_t count, bool stop_on_failure)
 {
 	g_autoptr(GPtrArray) active = g_ptr_array_new();
@@ -343,7 +364,7 @@ run_exchanges(char *exchanges, size_t size, size_t count, bool stop_on_failure)
 			return;
 		attend(&run);
 		if (!advance(&run) && active->len > 0)
-			curl_multi_poll(run.multi, NULL, 0, POLL_MS, NULL);
+			wait_for_transfers(&run);
 	}
 }
 
