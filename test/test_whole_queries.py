@@ -508,6 +508,9 @@ def test_what_duckdb_alone_would_get_wrong(db):
         "SELECT * FROM labels l, LATERAL (SELECT sum(i2 + l.id) OVER () FROM t WHERE id < 3) s",
         "SELECT * FROM labels l, LATERAL"
         " (SELECT DISTINCT ON (b) id FROM t WHERE i4 = l.id ORDER BY b, id) s",
+        "SELECT * FROM labels l, LATERAL (SELECT 0 UNION ALL"
+        " (SELECT DISTINCT ON (b) id FROM t WHERE i4 = l.id ORDER BY b, id)) s",
+        "SELECT id, (SELECT sum(i2 + l.id) OVER () FROM t WHERE id = 3) FROM labels l",
         "SELECT v, v::text, count(*) FROM t GROUP BY GROUPING SETS (v, v::text)",
         "SELECT i1 x, i1 y, count(*) FROM t GROUP BY GROUPING SETS (x, y)",
         "SELECT (SELECT count(*) FROM (SELECT id FROM t WHERE i2 = l.id) b"
@@ -515,3 +518,21 @@ def test_what_duckdb_alone_would_get_wrong(db):
         "SELECT id, (SELECT count(*) FILTER (WHERE l.id > 1 OR (b AND false)) FROM t) FROM labels l",
     ]
     assert [outcome.sqlstate for outcome in db.compare_all(queries)] == [None] * len(queries)
+
+
+def test_a_zero_keeps_its_sign(db):
+    zeros = "(SELECT id, f8 * (id % 2 * 2 - 1) AS z FROM t WHERE f8 = 0) a"
+    pushed = [
+        f"SELECT z, count(*) OVER (PARTITION BY z) FROM {zeros}",
+        f"SELECT z, rank() OVER (ORDER BY z) FROM {zeros}",
+        f"SELECT z FROM {zeros} WHERE EXISTS (SELECT FROM t WHERE f8 > z + 1 AND id <> a.id)",
+        f"SELECT z, f8 FROM {zeros} JOIN t_orc b ON z = f8 AND b.id < 30",
+    ]
+    assert_whole(db, pushed)
+    db.compare_all(
+        [
+            f"SELECT id, (SELECT z FROM t WHERE id = 1) FROM {zeros}",
+            f"SELECT id, s.* FROM {zeros}, LATERAL (SELECT z * 2 FROM t WHERE id < 3 LIMIT 1) s",
+            f"SELECT z FROM {zeros} WHERE id % 2 = 0 EXCEPT ALL SELECT 1",
+        ]
+    )

@@ -9,6 +9,7 @@
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 
+#include "fdw/outward.h"
 #include "fdw/parameters.h"
 #include "fdw/whole/whole.h"
 
@@ -26,52 +27,7 @@ typedef struct Binding
 	bool conditional;
 } Binding;
 
-typedef struct Reach
-{
-	int levels;
-	int entered;  /* queries */
-	int sublinks; /* whose tests have been entered */
-} Reach;
-
 static Node *bind_node(Node *node, void *context);
-
-static bool
-is_within(const Reach *reach, Index levels_up)
-{
-	return (int) levels_up >= reach->entered && (int) levels_up - reach->entered < reach->levels;
-}
-
-static bool
-reaches(Node *node, void *context)
-{
-	Reach reach = *(Reach *) context;
-
-	if (!node)
-		return false;
-	if (IsA(node, Var))
-		return is_within(&reach, ((Var *) node)->varlevelsup);
-	if (IsA(node, Param))
-		return ((Param *) node)->paramkind == PARAM_SUBLINK && reach.sublinks == 0;
-	if (IsA(node, RangeTblEntry))
-		return ((RangeTblEntry *) node)->rtekind == RTE_CTE &&
-			   is_within(&reach, ((RangeTblEntry *) node)->ctelevelsup);
-	if ((IsA(node, Aggref) && is_within(&reach, ((Aggref *) node)->agglevelsup)) ||
-		(IsA(node, GroupingFunc) && is_within(&reach, ((GroupingFunc *) node)->agglevelsup)) ||
-		(IsA(node, WindowFunc) && is_within(&reach, 0)) || IsA(node, PlaceHolderVar))
-		return true;
-
-	reach.sublinks += IsA(node, SubLink);
-	reach.entered += IsA(node, Query);
-	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, reaches, &reach, QTW_EXAMINE_RTES_BEFORE);
-	return expression_tree_walker(node, reaches, &reach);
-}
-
-bool
-hf_refers_outward(Node *node, int levels)
-{
-	return reaches(node, &(Reach){.levels = levels});
-}
 
 static bool
 is_input(const Node *node)

@@ -26,9 +26,6 @@ extern HfQuery *hf_bind_query(PlannerInfo *root, Index index, const HfQuery *que
 extern Query *hf_bind_statement(Query *statement, List **parameters);
 extern Node *hf_bind_key_condition(Node *condition, int depth, List **parameters);
 
-/* Does it use the rows or the WITH queries of one of the first "levels" queries around it? */
-extern bool hf_refers_outward(Node *node, int levels);
-
 /* These put the nth value in the place of Param n. */
 extern Node *hf_with_values(Node *bound, List *values);
 extern HfQuery *hf_query_with_values(const HfQuery *query, List *constants);

@@ -15,6 +15,7 @@
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
 
+#include "fdw/outward.h"
 #include "fdw/parameters.h"
 #include "fdw/translate.h"
 

@@ -77,12 +77,6 @@ add_key(Query *query, Node *key, int flags)
 	return clause;
 }
 
-static Node *
-conjunction(List *conditions)
-{
-	return conditions ? (Node *) make_ands_explicit(conditions) : NULL;
-}
-
 static Query *
 assemble(const HfRelation *relation)
 {
@@ -91,8 +85,8 @@ assemble(const HfRelation *relation)
 	ListCell *cell;
 
 	query->commandType = CMD_SELECT;
-	query->jointree =
-		makeFromExpr(list_make1(relation->joined->tree), conjunction(parts[HF_EXACT_CONDITIONS]));
+	query->jointree = makeFromExpr(list_make1(relation->joined->tree),
+								   hf_conjunction(parts[HF_EXACT_CONDITIONS]));
 	foreach(cell, parts[HF_OUTPUTS])
 		query->targetList =
 			lappend(query->targetList,
@@ -101,7 +95,7 @@ assemble(const HfRelation *relation)
 	query->hasAggs = relation->query->grouped;
 	foreach(cell, parts[HF_GROUP_BY])
 		query->groupClause = lappend(query->groupClause, add_key(query, lfirst(cell), 0));
-	query->havingQual = conjunction(parts[HF_HAVING]);
+	query->havingQual = hf_conjunction(parts[HF_HAVING]);
 	foreach(cell, parts[HF_ORDER_BY])
 		query->sortClause = lappend(
 			query->sortClause,

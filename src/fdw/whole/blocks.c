@@ -10,6 +10,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parse_agg.h"
 
+#include "fdw/outward.h"
 #include "fdw/whole/block.h"
 
 #define OTHER_OPERATORS "the engine cannot group or sort by that type, collation or operator"
@@ -191,6 +192,12 @@ obstacle_in(Query *query)
 		return "the engine has no WITH TIES";
 	if (!is_row_count(query->limitCount) || !is_row_count(query->limitOffset))
 		return "the limit depends on other rows";
+	if ((query->hasDistinctOn || query->hasWindowFuncs) && hf_uses_outer_columns((Node *) query))
+		return "a subquery with DISTINCT ON or windows uses outer columns";
+
+	/* It runs a subquery once for equal outer values, as 0 and -0 are. */
+	if (hf_passes_outer_floats((Node *) query))
+		return "a subquery computes its result from an outer float";
 	return NULL;
 }
 

@@ -15,6 +15,7 @@
 #include "rewrite/rewriteManip.h"
 
 #include "core/compat.h"
+#include "fdw/outward.h"
 #include "fdw/parameters.h"
 #include "fdw/reasons.h"
 #include "fdw/whole/whole.h"
@@ -340,7 +341,7 @@ keep_conditions_local(Cutting *cutting)
 		return false;
 	*clause = conditions;
 	local = divide_conditions(cutting, clause, cutting->step == JOINS ? "WHERE" : "HAVING");
-	cutting->upper->jointree->quals = local ? (Node *) make_ands_explicit(local) : NULL;
+	cutting->upper->jointree->quals = hf_conjunction(local);
 	cutting->statement->refusal = "a condition that stays local joins tables";
 	return cutting->step == GROUPS || !leaves_product(lower->jointree, local);
 }

@@ -9,7 +9,7 @@
 #include "parser/parsetree.h"
 
 #include "core/settings.h"
-#include "fdw/parameters.h"
+#include "fdw/outward.h"
 #include "fdw/whole/whole.h"
 
 typedef struct Rewriting

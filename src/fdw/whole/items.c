@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 
 #include "core/compat.h"
+#include "fdw/outward.h"
 #include "fdw/parameters.h"
 #include "fdw/whole/block.h"
 
@@ -20,7 +21,6 @@
 #define MAX_VALUES_ROWS 100
 
 static HfFrom *translate_tree(HfTranslation *translation, HfBlock *block, Node *node);
-static bool uses_outer_columns(Node *node, void *depth);
 
 static HfItem *
 item_of_rows(HfFromKind kind, const HfSelect *owner, HfRows *rows)
@@ -189,10 +189,6 @@ translate_entry(HfTranslation *translation, HfBlock *block, RangeTblEntry *entry
 	/* The engine would move conditions into it, and an error could then tell of a hidden row. */
 	if (entry->security_barrier)
 		return hf_translation_refuse(translation, "a view is a security barrier");
-	if ((entry->subquery->hasDistinctOn || entry->subquery->hasWindowFuncs) &&
-		uses_outer_columns((Node *) entry->subquery, &(Index){0}))
-		return hf_translation_refuse(translation,
-									 "a subquery with DISTINCT ON or windows uses outer columns");
 	if (block->statement->planning && entry->subquery->limitOffset &&
 		!entry->subquery->limitCount && hf_translate_offset(entry->subquery->limitOffset) == 0)
 		return hf_translation_refuse(translation, "OFFSET 0 keeps a subquery apart");
@@ -212,17 +208,6 @@ make_join(const HfBlock *block, JoinType type, HfFrom *left, HfFrom *right)
 }
 
 static bool
-uses_outer_columns(Node *node, void *depth)
-{
-	if (node && IsA(node, Query))
-		return query_tree_walker((Query *) node, uses_outer_columns, &(Index){*(Index *) depth + 1},
-								 0);
-	if (node && IsA(node, Var))
-		return ((Var *) node)->varlevelsup >= *(Index *) depth;
-	return expression_tree_walker(node, uses_outer_columns, depth);
-}
-
-static bool
 has_outer_references(const Query *query, Node *tree)
 {
 	Relids members = hf_relations_in(tree);
@@ -231,8 +216,7 @@ has_outer_references(const Query *query, Node *tree)
 	{
 		const RangeTblEntry *entry = rt_fetch(index, query->rtable);
 
-		if (uses_outer_columns((Node *) list_make2(entry->subquery, entry->values_lists),
-							   &(Index){0}))
+		if (hf_uses_outer_columns((Node *) list_make2(entry->subquery, entry->values_lists)))
 			return true;
 	}
 	return false;

@@ -250,7 +250,7 @@ join_sides(JoinType type, const HfRelation *outer, const HfRelation *inner, List
 		*above = outer->query->parts[HF_EXACT_CONDITIONS];
 		*from_inner = list_concat_copy(*from_inner, inner->query->parts[HF_EXACT_CONDITIONS]);
 	}
-	tree->quals = on ? (Node *) make_ands_explicit(on) : NULL;
+	tree->quals = hf_conjunction(on);
 
 	join->joined->hidden = bms_union(outer->joined->hidden, type == JOIN_SEMI || type == JOIN_ANTI
 																? inner->joined->members

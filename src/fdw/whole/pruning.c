@@ -205,7 +205,7 @@ move_to_tables(const Level *level, List *conditions, Node *filtered)
 		if (!bms_is_member(index, tables) || !give_to_table(level, condition, index))
 			kept = lappend(kept, condition);
 	}
-	return kept ? (Node *) make_ands_explicit(kept) : NULL;
+	return hf_conjunction(kept);
 }
 
 typedef struct Columns

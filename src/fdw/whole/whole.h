@@ -9,6 +9,7 @@
 #ifndef HIVEFED_FDW_WHOLE_WHOLE_H
 #define HIVEFED_FDW_WHOLE_WHOLE_H
 
+#include "nodes/makefuncs.h"
 #include "nodes/pathnodes.h"
 
 #include "core/connector.h"
@@ -43,6 +44,13 @@ typedef struct HfPushed
 	List *parameters; /* Param n stands for the nth */
 	const HfRequest *request;
 } HfPushed;
+
+/* As a query holds its conditions: NULL for none. */
+static inline Node *
+hf_conjunction(List *conditions)
+{
+	return conditions ? (Node *) make_ands_explicit(conditions) : NULL;
+}
 
 /* statement.c */
 extern HfStatement *hf_statement_make(bool planning);

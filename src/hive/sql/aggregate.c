@@ -124,6 +124,14 @@ write_frame(HfSql *sql, const HfWindow *window)
 														: "CURRENT ROW");
 }
 
+/* DuckDB rebuilds a column that is a key from its sort key, in which -0 is 0. */
+static HfExpr *
+apart_from_column(HfExpr *key)
+{
+	return hf_type_is_float(key->type) ? hf_expr_make(HF_GREATEST, key->type, list_make1(key))
+									   : key;
+}
+
 static void
 write_window(HfSql *sql, const HfWindow *window)
 {
@@ -131,15 +139,20 @@ write_window(HfSql *sql, const HfWindow *window)
 
 	if (!window)
 		return;
-	hf_sql_write(sql, window->partition_by ? " OVER (PARTITION BY " : " OVER (");
-	hf_sql_write_list(sql, "%k", window->partition_by, ", ");
+	hf_sql_write(sql, " OVER (");
+	foreach(cell, window->partition_by)
+		hf_sql_write(sql, cell == list_head(window->partition_by) ? "PARTITION BY %k" : ", %k",
+					 apart_from_column(lfirst(cell)));
 	foreach(cell, window->order_by)
 	{
+		HfSortKey key = *(HfSortKey *) lfirst(cell);
+
+		key.value = apart_from_column(key.value);
 		hf_sql_write(sql, cell == list_head(window->order_by) ? " ORDER BY " : ", ");
 		if ((window->frame & FRAMEOPTION_RANGE) && (window->frame & FRAME_OFFSETS))
-			write_distance_key(sql, lfirst(cell));
+			write_distance_key(sql, &key);
 		else
-			hf_sql_sort_key(sql, lfirst(cell));
+			hf_sql_sort_key(sql, &key);
 	}
 	if (window->frame & FRAMEOPTION_NONDEFAULT)
 		write_frame(sql, window);

@@ -75,6 +75,8 @@ write_column(HfSql *sql, const HfSelect *select, const HfFrom *from, int positio
 	/* INTERSECT and EXCEPT compare all that is written here. */
 	hf_sql_require_for(sql, from->kind <= HF_FROM_UNION_ALL || hf_is_uniform(column),
 					   "the engine cannot intersect or subtract numerics of differing scales");
+	hf_sql_require_for(sql, from->kind <= HF_FROM_UNION_ALL || !hf_type_is_float(value->type),
+					   "the engine would lose the sign of a zero in INTERSECT or EXCEPT");
 }
 
 static void
