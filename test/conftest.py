@@ -16,6 +16,8 @@ from harness.hive import Hive, HiveDatabase
 from harness.services import Services
 from harness.solr import Solr
 
+pytest_plugins = ["server_lifetimes"]
+
 
 @pytest.fixture(scope="session")
 def cluster():
@@ -74,6 +76,7 @@ def scratch(make_scratch):
 
 @pytest.fixture(scope="session")
 def services():
+    """For Hive's servers and small ones: they stay up for most of the run."""
     with Services() as held:
         yield held
 
@@ -90,9 +93,9 @@ def hive(services, pytestconfig):
 
 
 @pytest.fixture(scope="session")
-def spark(services):
+def spark():
     """Like hive["3.1"], and on its metastore, but Spark runs the SQL."""
-    with closing(Hive(services, "3.1", "spark")) as server:
+    with Services() as services, closing(Hive(services, "3.1", "spark")) as server:
         yield server
 
 
@@ -112,16 +115,17 @@ def make_hive_db(hive):
 
 
 @pytest.fixture(scope="session")
-def solr(services):
+def solr():
     """solr("cloud"): the first of two SolrCloud nodes. Also "standalone" and "secure"."""
+    with Services() as services:
 
-    @cache
-    def server(name):
-        if name == "cloud":
-            services.port("solr", "cloud-2")
-        return Solr(services, name)
+        @cache
+        def server(name):
+            if name == "cloud":
+                services.port("solr", "cloud-2")
+            return Solr(services, name)
 
-    return server
+        yield server
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,11 +5,12 @@ from contextlib import closing
 import pytest
 
 from harness.lake import Lake
+from harness.services import Services
 
 
 @pytest.fixture(scope="session")
-def lake(services):
-    with closing(Lake(services)) as started:
+def lake():
+    with Services() as services, closing(Lake(services)) as started:
         yield started
 
 

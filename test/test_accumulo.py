@@ -13,6 +13,8 @@ import pytest
 from harness.accumulo import VERSIONS, Accumulo, Cell
 from harness.services import Services, ctl
 
+pytest_plugins = ["accumulo_fixtures"]
+
 PEOPLE = ('name text, age int, rowid text COLLATE "C"', "cf|name,cf|age,rowID")
 NAMES = [
     "brian",
@@ -35,23 +37,28 @@ def int32(number):
     return struct.pack(">i", number)
 
 
+def authorized(instance):
+    instance.run("authorize", "root", "A", "B", "x y")
+    return instance
+
+
 @pytest.fixture(scope="module")
-def instances():
-    """No other suite needs these servers, so their memory is freed after this one."""
+def accumulo(accumulo):
+    return authorized(accumulo)
+
+
+@pytest.fixture(scope="module")
+def instances(accumulo):
+    """No other suite needs the other versions, so their memory is freed after this one."""
     with Services() as services, ExitStack() as clients:
 
         @cache
         def instance(version):
-            started = clients.enter_context(closing(Accumulo(services, version)))
-            started.run("authorize", "root", "A", "B", "x y")
-            return started
+            if version == "2.1":
+                return accumulo
+            return authorized(clients.enter_context(closing(Accumulo(services, version))))
 
         yield instance
-
-
-@pytest.fixture
-def accumulo(instances):
-    return instances("2.1")
 
 
 @pytest.fixture(params=VERSIONS)

@@ -1,12 +1,15 @@
 """The harness must notice what it is there to notice."""
 
 import os
+import re
 import signal
+import subprocess
+import sys
 
 import psycopg
 import pytest
 
-from harness import HIVE_VERSIONS
+from harness import HIVE_VERSIONS, PROJECT
 from harness.cluster import Cluster
 from harness.compare import Outcome, difference
 from harness.database import Database
@@ -118,3 +121,33 @@ def test_each_hive_reads_files_and_reports_errors(hive, version):
     assert database.sql("SELECT * FROM t") == [('NULL\t"é', None)]
     with pytest.raises(Exception, match="absent"):
         database.sql("SELECT * FROM absent")
+
+
+SESSION_FIXTURES = """
+import pytest
+pytest_plugins = ["server_lifetimes"]
+
+def server(name):
+    def run():
+        print(f"<start {name}>")
+        yield
+        print(f"<stop {name}>")
+    return pytest.fixture(run, scope="session", name=name)
+
+one, another = server("phoenix"), server("solr")
+"""
+
+
+def test_a_server_starts_once_and_stops_after_its_last_suite(tmp_path):
+    (tmp_path / "conftest.py").write_text(SESSION_FIXTURES)
+    for name, fixtures in dict(a="", b="solr", c="phoenix", d="solr, phoenix", e="solr").items():
+        (tmp_path / f"test_{name}.py").write_text(f"def test({fixtures}): print('<{name}>')")
+    output = subprocess.check_output(
+        [sys.executable, "-m", "pytest", "-s"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(PROJECT / "test")},
+        text=True,
+    )
+    assert ", ".join(re.findall("<(.*?)>", output)) == (
+        "start phoenix, c, start solr, d, stop phoenix, b, e, stop solr, a"
+    )

@@ -4,13 +4,12 @@ import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import pytest
 
 import federation
 from federation import COUNT, REMOTES, ROWS
-from harness.accumulo import Accumulo
 from harness.database import plan_nodes
 from harness.hbase import unique
 from harness.parquet import blocks, mount_files, parquet
@@ -18,14 +17,14 @@ from harness.proxy import Proxy
 from phoenix_values import import_table
 from samples import VALUES, samples
 
-pytest_plugins = ["hbase_fixtures"]
+pytest_plugins = ["accumulo_fixtures", "hbase_fixtures"]
 
 each_remote = pytest.mark.parametrize("t", REMOTES)
 
 
 @pytest.fixture(scope="module")
-def estate(module_db, services, hive, solr, phoenix):
-    with solr("cloud").temporary() as collection, closing(Accumulo(services, "2.1")) as accumulo:
+def estate(module_db, hive, solr, phoenix, accumulo):
+    with solr("cloud").temporary() as collection:
         federation.mount_hive(module_db, hive)
         federation.mount_solr(module_db, collection)
         federation.mount_hbase(module_db, phoenix)

@@ -5,6 +5,8 @@ import uuid
 
 import pytest
 
+from harness.services import Services
+
 BINARY, LIST, STRUCT = 8, 9, 12
 
 
@@ -35,8 +37,9 @@ def call(port, method, argument):
 
 
 @pytest.fixture
-def port(services):
-    return services.port("hive", "metastore-compact")
+def port():
+    with Services() as services:
+        yield services.port("hive", "metastore-compact")
 
 
 def test_compact_framed_metastore(db, port, scratch):

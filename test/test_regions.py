@@ -67,10 +67,11 @@ def test_an_unsalted_table_with_rows_and_an_interruption(db, hbase):
     db.connection.add_notice_handler(
         lambda notice: notice.message_primary.startswith("1 of 5") and db.connection.cancel()
     )
-    assert db.error(split).sqlstate == "57014"
+    # The cancel may come at any later moment, even after the last split.
+    assert db.error(f"{split}; SELECT pg_sleep(120)").sqlstate == "57014"
     done = db.rows(split)
     assert [(row[0], row[2]) for row in done] == [(None, 100)] * 6
-    assert 1 <= sum(row[3] for row in done) <= 4
+    assert sum(row[3] for row in done) <= 4
     assert rows_per_region(hbase, table) == [100] * 6
     assert not any(row[3] for row in db.rows(split))
 

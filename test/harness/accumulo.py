@@ -1,6 +1,7 @@
 """Real Accumulo instances, through their own Java client."""
 
 import subprocess
+import threading
 import uuid
 from base64 import b64decode, b64encode
 from collections.abc import Iterable
@@ -11,6 +12,9 @@ from harness.database import Database
 from harness.services import Services, ctl
 
 VERSIONS = ("2.1", "3.0", "1.10")
+
+# The Java client waits for a dead manager for ever.
+PATIENCE_SECONDS = 240
 
 
 class Cell(NamedTuple):
@@ -50,13 +54,18 @@ class Accumulo:
         """A command of test/services/accumulo/Client.java."""
         assert self._client.stdin is not None
         assert self._client.stdout is not None
-        print(*words, sep="\t", file=self._client.stdin, flush=True)
-        lines: list[str] = []
-        while (line := self._client.stdout.readline()) != "ok\n":
-            if not line or line.startswith("error "):
-                raise RuntimeError(f"{words[:2]}: {line}")
-            lines.append(line[:-1])
-        return lines
+        watchdog = threading.Timer(PATIENCE_SECONDS, self._client.kill)
+        watchdog.start()
+        try:
+            print(*words, sep="\t", file=self._client.stdin, flush=True)
+            lines: list[str] = []
+            while (line := self._client.stdout.readline()) != "ok\n":
+                if not line or line.startswith("error "):
+                    raise RuntimeError(f"{words[:2]}: {line or 'no answer from ' + self.name}")
+                lines.append(line[:-1])
+            return lines
+        finally:
+            watchdog.cancel()
 
     def create(
         self,
