@@ -465,3 +465,33 @@ def test_huge_conditions(db):
     for _ in range(40):
         nested = f"nullif({nested}, 5)"
     db.compare_all(where([f"id IN ({ids})", f"{nested} = 1", " + ".join(["id"] * 500) + " < 900"]))
+
+
+def test_long_lists(db):
+    def listed(sample, *others):
+        return ", ".join([*(sample.format(n) for n in range(10, 50)), *others])
+
+    lists = {
+        "id": listed("{}", "10", "600"),
+        "i2": listed("{}", "-32768", "70000"),
+        "i8": listed("{}", "'-9223372036854775808'", "9007199254740993"),
+        "i4 + 1::int8": listed("{}", "2147483648"),
+        "f8": listed("{}", "'-0'", "'NaN'"),
+        "price": listed("{}.001", "1.50", "-9999999999999.99", "1e30"),
+        "big": listed("{}", "-0.0000000001"),
+        "rate * 2": listed("{}", "0.25"),
+        "s": listed("'a,{}'", "''", "'a '", "'a\\b'", "'it''s'", "'日本語'"),
+        "s || ',long enough to be apart'": listed("'{}\\'", "'a,long enough to be apart'"),
+        "c": listed("'{}'", "'a '", "'é'"),
+        "bin": listed("'{}'", "'\\x00'", "'\\x5c27'", "'\\xff'"),
+        "d": listed("'19{}-01-01'", "'1600-02-29'", "'infinity'", "'0001-01-01 BC'"),
+        "ts": listed("'19{}-01-01'", "'2000-01-01 12:30:00.000001'", "'-infinity'"),
+        "i1": listed("{}", "7", "NULL"),
+    }
+    tests = [f"{value} {op} ({items})" for value, items in lists.items() for op in ("IN", "NOT IN")]
+    assert "is_listed(" in db.explain(where(tests)[0])
+    assert_pushed(
+        db, [query for table in ("t", "t_orc", "t_text") for query in where(tests, table)]
+    )
+    assert_pushed(db, [f"SELECT {test}, count(*) FROM t GROUP BY 1" for test in tests])
+    assert_pushed(db, where([f"id = ANY ('{{{','.join(map(str, range(0, 30000, 7)))}}}')"]))

@@ -14,6 +14,7 @@
 #include <duckdb/planner/filter/selectivity_optional_filter.hpp>
 #include <duckdb/storage/table/column_segment.hpp>
 
+#include "engine/functions/listed.hpp"
 #include "engine/types.h"
 
 using namespace hf;
@@ -50,10 +51,12 @@ struct BoundsTest
 	{
 		if (bounds.only_nulls || constant.IsNull())
 			return false;
-		if (constant.type() != logical_type(type))
-			return true;
+		return constant.type() != logical_type(type) ||
+			   may_compare(comparison, to_bound(type, constant));
+	}
 
-		HfBound value = to_bound(type, constant);
+	bool may_compare(ExpressionType comparison, const HfBound &value) const
+	{
 		int min_order = bounds.has_range ? hf_value_compare(type, &bounds.min, &value) : -1;
 		int max_order = bounds.has_range ? hf_value_compare(type, &bounds.max, &value) : 1;
 
@@ -77,11 +80,23 @@ struct BoundsTest
 		}
 	}
 
+	bool may_be_listed(const Listed &listed) const
+	{
+		for (uint32_t i = 0; !bounds.only_nulls && i < listed.count; i++)
+			if (!FlatVector::IsNull(listed.values, i) &&
+				may_compare(ExpressionType::COMPARE_EQUAL,
+							hf_value_load(type, listed.values.GetData(), i)))
+				return true;
+		return false;
+	}
+
 	/* A query's own IS [NOT] NULL arrives as an expression. */
 	bool may_be_true(const Expression &expression) const
 	{
 		bool wants_null = expression.GetExpressionType() == ExpressionType::OPERATOR_IS_NULL;
 
+		if (const Listed *listed = list_of_column_test(expression))
+			return may_be_listed(*listed);
 		if (!wants_null && expression.GetExpressionType() != ExpressionType::OPERATOR_IS_NOT_NULL)
 			return true;
 		if (expression.Cast<BoundOperatorExpression>().children[0]->GetExpressionType() !=

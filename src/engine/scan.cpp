@@ -13,6 +13,7 @@
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 
+#include "engine/functions/listed.hpp"
 #include "engine/scan_column.hpp"
 
 using namespace hf;
@@ -394,6 +395,7 @@ try
 	loader.RegisterFunction(scan);
 	loader.RegisterFunction(TableFunction("hive_file_columns", {LogicalType::INTEGER},
 										  produce_listing, bind_listing, start<ColumnListing>));
+	loader.RegisterFunction(listed_function());
 	register_storage(instance);
 	return true;
 }

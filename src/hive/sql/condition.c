@@ -15,6 +15,9 @@
 /* DuckDB backtracks without PostgreSQL's early exit, in time exponential in this. */
 #define MAX_BACKTRACKING_WILDCARDS 4
 
+/* From this many items on, a list goes to the engine's is_listed() as one text. */
+#define LONG_LIST 32
+
 /* Days on either side of 2000-01-01 that are well within the range of timestamps. */
 #define ORDINARY_DAYS 700000
 
@@ -272,12 +275,39 @@ fit_decimal_elements(List *elements, HfDecimal type)
 	return kept;
 }
 
+/* NULL unless it suits is_listed(), for which equal values are equal bytes. */
+static const char *
+packed_list(const HfExpr *left, List *elements)
+{
+	StringInfo list = makeStringInfo();
+	ListCell *cell;
+
+	if (list_length(elements) < LONG_LIST || hf_type_is_float(left->type) || hf_is_free(left))
+		return NULL;
+	foreach(cell, elements)
+	{
+		const HfExpr *element = lfirst(cell);
+
+		if (element->isnull || element->type != left->type)
+			return NULL;
+		for (const char *next = hf_sql_value_text(element->type, element->value); *next; next++)
+		{
+			if (*next == ',' || *next == '\\')
+				appendStringInfoChar(list, '\\');
+			appendStringInfoChar(list, *next);
+		}
+		appendStringInfoChar(list, ',');
+	}
+	return list->data;
+}
+
 void
 hf_sql_in(HfSql *sql, const HfExpr *expr)
 {
 	HfExpr *left = hf_expr_arg(expr, 0);
 	HfExpr *array = hf_expr_arg(expr, 1);
 	bool is_decimal = left->type == NUMERICOID && !hf_is_free(left);
+	const char *packed;
 	List *elements;
 	ListCell *cell;
 
@@ -300,6 +330,13 @@ hf_sql_in(HfSql *sql, const HfExpr *expr)
 	if (elements == NIL)
 	{
 		hf_sql_write(sql, "%e", hf_comparison_by_place(HF_EQUAL, left, HF_BEFORE_ALL, (Datum) 0));
+		return;
+	}
+
+	packed = packed_list(left, elements);
+	if (packed)
+	{
+		hf_sql_write(sql, "is_listed(%e, %q)", left, packed);
 		return;
 	}
 
