@@ -25,7 +25,8 @@ PG_CPPFLAGS := -Isrc $(addprefix -isystem ,$(THRIFT_DIRECTORIES) $(BUILD)/proto)
 	-isystem $(DUCKDB_SOURCE)/src/include \
 	$(call package_includes,$(EXTENSION_PACKAGES))
 SHLIB_LINK := -Wl,--gc-sections,--version-script=$(BUILD)/exports.map \
-	$(shell pkg-config --libs $(EXTENSION_PACKAGES)) -lzookeeper_st -lm
+	$(shell pkg-config --libs $(EXTENSION_PACKAGES)) -lzookeeper_st \
+	-lgssapi_krb5 -lkrb5 -lsasl2 -lssl -lcrypto -lm
 override with_llvm = no
 
 PGXS := $(shell $(PG_CONFIG) --pgxs)

@@ -277,8 +277,8 @@ def test_hive_site(db, small, scratch, dead_uri, key):
 @pytest.mark.parametrize(
     "name, value, complaint",
     [
-        ("hive.metastore.sasl.enabled", "TRUE", "SASL"),
-        ("metastore.use.SSL", "true", "SSL"),
+        ("hive.metastore.sasl.enabled", "TRUE", "has no credentials"),
+        ("hadoop.rpc.protection", "secret", "hadoop.rpc.protection"),
         ("hive.metastore.client.thrift.transport.mode", "http", "HTTP"),
         ("hive.metastore.uris", "${hive.metastore.uris}", "too many substitutions"),
         ("hive.metastore.uris", "${unknown}", 'invalid metastore URI "${unknown}"'),

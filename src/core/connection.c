@@ -16,6 +16,7 @@
 #include "utils/syscache.h"
 
 #include "core/connector.h"
+#include "core/security_options.h"
 
 typedef struct Connection
 {
@@ -23,8 +24,8 @@ typedef struct Connection
 	MemoryContext context; /* holds this struct; deleting it disconnects */
 	HfLogin *login;
 	void *handle;
-	bool keep;	/* past the end of the transaction */
-	bool stale; /* options may have changed: it is only kept for those who hold it */
+	bool keep;	 /* past the end of the transaction */
+	bool stale;	 /* options may have changed: it is only kept for those who hold it */
 	bool in_use; /* by the transaction */
 } Connection;
 
@@ -60,7 +61,8 @@ hf_login_require_trust(const HfLogin *login)
 {
 	const char *role;
 
-	if (superuser_arg(login->role) || !hf_option_bool(&login->options, "password_required"))
+	if (superuser_arg(login->role) || !hf_option_bool(&login->options, "password_required") ||
+		hf_options_lend_identity(&login->options))
 		return;
 
 	role = GetUserNameFromId(login->role, false);

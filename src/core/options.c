@@ -15,7 +15,7 @@
 #include "utils/guc.h"
 #include "utils/varlena.h"
 
-#include "core/options.h"
+#include "core/security_options.h"
 
 #define MAX_TYPO_DISTANCE 2
 
@@ -56,12 +56,12 @@ static const HfOption common_options[] = {
 static List *
 all_options(const HfOptions *options)
 {
+	const HfOption *const tables[] = {options->known, common_options, hf_security_options};
 	List *all = NIL;
 
-	for (const HfOption *option = options->known; option->name; option++)
-		all = lappend(all, unconstify(HfOption *, option));
-	for (const HfOption *option = common_options; option->name; option++)
-		all = lappend(all, unconstify(HfOption *, option));
+	for (size_t i = 0; i < lengthof(tables); i++)
+		for (const HfOption *option = tables[i]; option->name; option++)
+			all = lappend(all, unconstify(HfOption *, option));
 	return all;
 }
 
@@ -79,7 +79,9 @@ find_option(const HfOptions *options, const char *name)
 {
 	const HfOption *option = find_in(options->known, name);
 
-	return option ? option : find_in(common_options, name);
+	if (!option)
+		option = find_in(common_options, name);
+	return option ? option : find_in(hf_security_options, name);
 }
 
 static const char *
@@ -187,6 +189,7 @@ hf_options_validate(const HfOptions *options, int place)
 		if (option->check)
 			option->check(option->name, value);
 	}
+	hf_check_security_options(options);
 }
 
 const char *

@@ -20,7 +20,8 @@ typedef struct Metastore
 {
 	const HfLogin *login;
 	const HfSite *site;
-	const char *user; /* may be NULL */
+	const HfSecurity *security; /* NULL for a warehouse */
+	const char *user;			/* to announce; may be NULL */
 	int connect_timeout_ms;
 	HfThrift *thrift;
 	MemoryContextCallback cleanup;
@@ -50,7 +51,10 @@ hf_metastore_connect(const HfLogin *login)
 
 	metastore->login = login;
 	metastore->site = hf_site_load(&login->options);
-	metastore->user = user ? hf_to_utf8(user) : NULL;
+	if (metastore->site->uris)
+		metastore->security = hf_security_load(login, metastore->site->metastore);
+	if (metastore->security && !metastore->security->kerberos)
+		metastore->user = hf_to_utf8(user);
 	metastore->connect_timeout_ms = timeout_ms(login, "connect_timeout");
 	metastore->thrift = hf_thrift_create(timeout_ms(login, "read_timeout"), HF_WAIT_METASTORE);
 	metastore->cleanup.func = free_client;
@@ -155,6 +159,7 @@ static const char *
 connect_and_attempt(Metastore *metastore, HfMetastoreCall *call)
 {
 	const HfMetastoreUri *uri = list_nth(metastore->site->uris, metastore->current);
+	HfThriftAddress address = uri->address;
 	HfMetastoreCall *login = NULL;
 	ThriftProtocol *protocol;
 
@@ -162,7 +167,8 @@ connect_and_attempt(Metastore *metastore, HfMetastoreCall *call)
 		login = make_call((HfMetastoreCall){.method = call_set_ugi,
 											.strings = list_make1(pstrdup(metastore->user))});
 
-	protocol = hf_thrift_connect(metastore->thrift, &uri->address, metastore->connect_timeout_ms);
+	address.login.security = metastore->security;
+	protocol = hf_thrift_connect(metastore->thrift, &address, metastore->connect_timeout_ms);
 	if (!protocol)
 		return hf_thrift_failure(metastore->thrift);
 	metastore->client = g_object_new(HF_HMS_TYPE_METASTORE_CLIENT, "input_protocol", protocol,
@@ -197,6 +203,7 @@ hf_metastore_call(const HfLogin *login, HfMetastoreCall request)
 	Metastore *metastore = request.connection ? request.connection : hf_connection_get(login);
 	HfMetastoreCall *call = make_call(request);
 	int count = list_length(metastore->site->uris);
+	const char *remedy = NULL;
 	StringInfoData failures;
 
 	/* A kept connection may just be stale, so its URI gets another chance, after the others. */
@@ -219,12 +226,17 @@ hf_metastore_call(const HfLogin *login, HfMetastoreCall request)
 		CHECK_FOR_INTERRUPTS();
 		appendStringInfo(&failures, "%s%s: %s", i ? "; " : "", hf_printable(uri->text),
 						 hf_printable(failure));
+		if (!remedy)
+			remedy = hf_thrift_remedy(metastore->thrift);
 		turn_to_next_uri(metastore);
 	}
-	ereport(ERROR,
-			(errcode(ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION),
-			 errmsg("could not reach the metastore of server \"%s\": %s", login->server_name,
-					failures.data),
-			 errhint("Check that the metastore is running there, without SASL or SSL. A framed or "
-					 "compact one needs the option hive_site.")));
+	ereport(
+		ERROR,
+		(errcode(ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION),
+		 errmsg("could not reach the metastore of server \"%s\": %s", login->server_name,
+				failures.data),
+		 errhint("%s", remedy ? remedy
+							  : "Check that the metastore is running there, and that the options "
+								"\"tls\" and \"kerberos\" suit it. A framed or compact one "
+								"needs the option hive_site.")));
 }

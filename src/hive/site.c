@@ -75,9 +75,7 @@ refuse_unsupported_modes(const HfSiteFile *file)
 		const char *setting;
 		const char *value;
 		const char *mode;
-	} modes[] = {{"sasl.enabled", "true", "SASL (Kerberos)"},
-				 {"use.SSL", "true", "SSL"},
-				 {"client.thrift.transport.mode", "http", "HTTP transport"},
+	} modes[] = {{"client.thrift.transport.mode", "http", "HTTP transport"},
 				 {"client.transport.mode", "http", "HTTP transport"},
 				 {"client.auth.mode", "plain", "SASL (password)"},
 				 {"service.discovery.mode", "zookeeper", "ZooKeeper discovery"}};
@@ -88,6 +86,39 @@ refuse_unsupported_modes(const HfSiteFile *file)
 							errmsg("metastores that use %s are not supported", modes[i].mode),
 							errdetail("File \"%s\" sets hive.metastore.%s to %s.", file->path,
 									  modes[i].setting, modes[i].value)));
+}
+
+/* The property lists all that the cluster accepts. */
+static HfProtection
+least_protection(const HfSiteFile *file)
+{
+	const char *names = hf_site_file_value(file, "hadoop.rpc.protection");
+	HfProtection least = HF_PROTECT_PRIVACY;
+	ListCell *cell;
+
+	foreach(cell, hf_split_commas(names ? names : "authentication"))
+	{
+		HfProtection protection;
+
+		if (!hf_protection_parse(lfirst(cell), &protection))
+			ereport(ERROR, (errcode(ERRCODE_CONFIG_FILE_ERROR),
+							errmsg("invalid value \"%s\" for hadoop.rpc.protection in a site file",
+								   hf_printable(lfirst(cell))),
+							errhint("It must be authentication, integrity or privacy.")));
+		least = Min(least, protection);
+	}
+	return least;
+}
+
+static void
+load_security(HfService *metastore, const HfSiteFile *file)
+{
+	const char *principal = setting(file, "kerberos.principal");
+
+	metastore->tls = setting_is(file, "use.SSL", "true");
+	metastore->kerberos = setting_is(file, "sasl.enabled", "true");
+	if (metastore->kerberos && principal)
+		metastore->principal = principal;
 }
 
 static void
@@ -115,6 +146,7 @@ load_hive_site(HfSite *site, const HfSiteFile *file)
 		uri->address.framed = setting_is(file, "thrift.framed.transport.enabled", "true");
 		uri->address.compact = setting_is(file, "thrift.compact.protocol.enabled", "true");
 	}
+	load_security(&site->metastore, file);
 	site->extended_booleans = booleans && pg_strcasecmp(booleans, "true") == 0;
 	site->default_partition = hf_site_file_value(file, "hive.exec.default.partition.name");
 }
@@ -152,6 +184,7 @@ hf_site_load(const HfOptions *options)
 		hive_site && !hadoop_conf ? hf_adopt_string(g_path_get_dirname(hive_site)) : hadoop_conf;
 	HfSiteFile *files = read_hadoop_files(directory, hadoop_conf != NULL);
 
+	site->metastore.principal = "hive/_HOST";
 	if (uris)
 		site->uris = hf_site_parse_uris(uris, "option \"metastore\"");
 	else if (hive_site)
@@ -159,6 +192,7 @@ hf_site_load(const HfOptions *options)
 		hf_site_file_read(files, hive_site);
 		load_hive_site(site, files);
 	}
+	site->metastore.protection = least_protection(files);
 	site->clusters = hf_find_clusters(options, files);
 	return site;
 }

@@ -16,7 +16,8 @@ typedef struct HfMetastoreUri
 
 typedef struct HfSite
 {
-	List *uris;					   /* HfMetastoreUris; none for a warehouse */
+	List *uris; /* HfMetastoreUris; none for a warehouse */
+	HfService metastore;
 	List *clusters;				   /* HfHdfsClusters */
 	const char *default_partition; /* the value that stands for NULL, if the site renames it */
 	bool extended_booleans;

@@ -17,7 +17,8 @@
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
-#include "net/socket.h"
+#include "net/endpoints.h"
+#include "net/socket_layer.h"
 
 #define LOOKUP_POLL_NS (20 * 1000 * 1000)
 
@@ -26,8 +27,11 @@ struct HfSocket
 	int descriptor; /* -1 when closed */
 	int timeout_ms;
 	bool serves_interrupts;
+	HfWait wait;
 	uint32 wait_event;
-	char error[256];
+	HfSocketLayer *top; /* may be NULL */
+	char error[512];
+	const char *remedy;
 	MemoryContextCallback cleanup;
 };
 
@@ -44,6 +48,19 @@ static bool
 fail(HfSocket *sock, const char *reason)
 {
 	strlcpy(sock->error, reason, sizeof(sock->error));
+	sock->remedy = NULL;
+	return false;
+}
+
+bool
+hf_socket_refuse(HfSocket *sock, const char *remedy, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(sock->error, sizeof(sock->error), format, arguments);
+	va_end(arguments);
+	sock->remedy = remedy;
 	return false;
 }
 
@@ -82,18 +99,39 @@ wait_until_ready(HfSocket *sock, int event, int timeout_ms)
 	return false;
 }
 
+bool
+hf_socket_await(HfSocket *sock, int event)
+{
+	return wait_until_ready(sock, event, sock->timeout_ms);
+}
+
 /* After a failed system call: waits if that helps, and says whether to try again. */
 static bool
 may_retry(HfSocket *sock, int event)
 {
 	if (errno != EAGAIN && errno != EINTR)
 		return fail(sock, strerror(errno));
-	return wait_until_ready(sock, event, sock->timeout_ms);
+	return hf_socket_await(sock, event);
+}
+
+void
+hf_socket_push_layer(HfSocket *sock, HfSocketLayer *layer)
+{
+	layer->socket = sock;
+	layer->below = sock->top;
+	sock->top = layer;
 }
 
 void
 hf_socket_close(HfSocket *sock)
 {
+	while (sock->top)
+	{
+		HfSocketLayer *layer = sock->top;
+
+		sock->top = layer->below;
+		layer->free(layer);
+	}
 	if (sock->descriptor < 0)
 		return;
 	close(sock->descriptor);
@@ -114,7 +152,7 @@ hf_socket_create(int timeout_ms)
 
 	sock->descriptor = -1;
 	sock->timeout_ms = timeout_ms;
-	sock->wait_event = hf_wait_event(HF_WAIT_NETWORK);
+	hf_socket_name_waits(sock, HF_WAIT_NETWORK);
 	sock->cleanup.func = close_with_context;
 	sock->cleanup.arg = sock;
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &sock->cleanup);
@@ -130,7 +168,17 @@ hf_socket_serve_interrupts(HfSocket *sock)
 void
 hf_socket_name_waits(HfSocket *sock, HfWait wait)
 {
+	sock->wait = wait;
 	sock->wait_event = hf_wait_event(wait);
+}
+
+int
+hf_socket_swap_timeout(HfSocket *sock, int timeout_ms)
+{
+	int before = sock->timeout_ms;
+
+	sock->timeout_ms = timeout_ms;
+	return before;
 }
 
 /* Takes over a new descriptor, or reports why there is none. */
@@ -242,6 +290,7 @@ hf_socket_connect(HfSocket *sock, const char *host, int port, int timeout_ms)
 	struct addrinfo *addresses;
 
 	hf_socket_close(sock);
+	sock->remedy = NULL;
 	addresses = look_up(sock, host, port, timeout_ms);
 	if (!addresses)
 		return false;
@@ -269,11 +318,13 @@ hf_socket_pair(HfSocket *sock)
 	return -1;
 }
 
-ssize_t
-hf_socket_read_some(HfSocket *sock, void *buffer, size_t size)
+static ssize_t
+read_through(HfSocket *sock, HfSocketLayer *layer, void *buffer, size_t size)
 {
 	ssize_t count;
 
+	if (layer)
+		return layer->read_some(layer, buffer, size);
 	while ((count = recv(sock->descriptor, buffer, size, 0)) < 0)
 	{
 		if (!may_retry(sock, WL_SOCKET_READABLE))
@@ -283,6 +334,18 @@ hf_socket_read_some(HfSocket *sock, void *buffer, size_t size)
 		return count;
 	fail(sock, "connection closed by the other side");
 	return -1;
+}
+
+ssize_t
+hf_layer_read_below(HfSocketLayer *layer, void *buffer, size_t size)
+{
+	return read_through(layer->socket, layer->below, buffer, size);
+}
+
+ssize_t
+hf_socket_read_some(HfSocket *sock, void *buffer, size_t size)
+{
+	return read_through(sock, sock->top, buffer, size);
 }
 
 bool
@@ -299,9 +362,11 @@ hf_socket_read(HfSocket *sock, void *buffer, size_t size)
 	return true;
 }
 
-bool
-hf_socket_write(HfSocket *sock, const void *buffer, size_t size)
+static bool
+write_through(HfSocket *sock, HfSocketLayer *layer, const void *buffer, size_t size)
 {
+	if (layer)
+		return layer->write(layer, buffer, size);
 	for (size_t done = 0; done < size;)
 	{
 		ssize_t count =
@@ -313,6 +378,18 @@ hf_socket_write(HfSocket *sock, const void *buffer, size_t size)
 			return false;
 	}
 	return true;
+}
+
+bool
+hf_layer_write_below(HfSocketLayer *layer, const void *buffer, size_t size)
+{
+	return write_through(layer->socket, layer->below, buffer, size);
+}
+
+bool
+hf_socket_write(HfSocket *sock, const void *buffer, size_t size)
+{
+	return write_through(sock, sock->top, buffer, size);
 }
 
 bool
@@ -347,6 +424,49 @@ int
 hf_socket_descriptor(const HfSocket *sock)
 {
 	return sock->descriptor;
+}
+
+static bool
+holds_input(const HfSocket *sock)
+{
+	for (HfSocketLayer *layer = sock->top; layer; layer = layer->below)
+		if (layer->buffered(layer) > 0)
+			return true;
+	return false;
+}
+
+int
+hf_socket_wait_any(List *sockets, int timeout_ms)
+{
+	int count = list_length(sockets);
+	struct pollfd *descriptors;
+	int ready = -1;
+
+	for (int i = 0; i < count; i++)
+		if (holds_input(list_nth(sockets, i)))
+			return i;
+
+	descriptors = palloc(sizeof(struct pollfd) * count);
+	for (int i = 0; i < count; i++)
+		descriptors[i] = (struct pollfd){hf_socket_descriptor(list_nth(sockets, i)), POLLIN};
+	hf_wait_for_any(descriptors, count, timeout_ms, ((HfSocket *) linitial(sockets))->wait);
+	for (int i = 0; i < count && ready < 0; i++)
+		if (descriptors[i].revents)
+			ready = i;
+	pfree(descriptors);
+	return ready;
+}
+
+size_t
+hf_socket_packet_left(const HfSocket *sock)
+{
+	return sock->top->buffered(sock->top);
+}
+
+const char *
+hf_socket_remedy(const HfSocket *sock)
+{
+	return sock->remedy;
 }
 
 const char *

@@ -10,6 +10,8 @@
 #ifndef HIVEFED_NET_SOCKET_H
 #define HIVEFED_NET_SOCKET_H
 
+#include "nodes/pg_list.h"
+
 #include "core/waits.h"
 
 typedef struct HfSocket HfSocket;
@@ -43,10 +45,26 @@ extern bool hf_socket_write(HfSocket *sock, const void *buffer, size_t size);
 /* Sends one byte with a descriptor attached. */
 extern bool hf_socket_send_descriptor(HfSocket *sock, int descriptor);
 
-/* To wait on several sockets at once.  It is -1 if the socket is closed. */
+/* It is -1 if the socket is closed.  Under TLS or SASL, input may be ready though it is silent. */
 extern int hf_socket_descriptor(const HfSocket *sock);
+
+/* The position of a socket with input, or -1 if the time ran out.  It serves interrupts. */
+extern int hf_socket_wait_any(List *sockets, int timeout_ms);
+
+/* How much is left of the packet that SASL has unwrapped. */
+extern size_t hf_socket_packet_left(const HfSocket *sock);
+
+/* Gives the timeout that it replaces. */
+extern int hf_socket_swap_timeout(HfSocket *sock, int timeout_ms);
 
 extern void hf_socket_close(HfSocket *sock);
 extern const char *hf_socket_error(const HfSocket *sock);
+
+/* A hint if the failure was a refusal, which trying again will not cure; else NULL. */
+extern const char *hf_socket_remedy(const HfSocket *sock);
+
+/* Sets both, and gives false.  The remedy must be a constant. */
+extern bool hf_socket_refuse(HfSocket *sock, const char *remedy, const char *format, ...)
+	pg_attribute_printf(3, 4);
 
 #endif

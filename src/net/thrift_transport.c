@@ -33,6 +33,7 @@ struct HfThrift
 	MemoryContextCallback cleanup;
 	const char *failure;
 
+	bool is_greeted; /* some input has come */
 	bool framed;
 	uint32 frame_left;
 	int64 budget;
@@ -87,8 +88,10 @@ read_buffered(HfThrift *thrift, char *buffer, size_t size, GError **error)
 		{
 			ssize_t got = hf_socket_read_some(thrift->socket, thrift->input, sizeof(thrift->input));
 
-			if (got < 0)
+			if (got < 0 || (!thrift->is_greeted && got >= (ssize_t) FRAME_HEADER &&
+							!hf_thrift_check_greeting(thrift->socket, thrift->input)))
 				return fail(thrift, hf_socket_error(thrift->socket), error);
+			thrift->is_greeted = true;
 			thrift->input_start = 0;
 			thrift->input_end = got;
 			continue;
@@ -398,14 +401,20 @@ hf_thrift_close(HfThrift *thrift)
 ThriftProtocol *
 hf_thrift_connect(HfThrift *thrift, const HfThriftAddress *address, int timeout_ms)
 {
+	HfThriftFraming framing;
+
 	hf_thrift_close(thrift);
 	thrift->failure = NULL;
-	if (!hf_socket_connect(thrift->socket, address->host, address->port, timeout_ms))
+	if (!hf_thrift_open(thrift->socket, address->host, address->port, &address->login, timeout_ms,
+						&framing))
 	{
+		hf_socket_close(thrift->socket);
 		fail(thrift, hf_socket_error(thrift->socket), NULL);
 		return NULL;
 	}
-	thrift->framed = address->framed;
+	thrift->framed =
+		framing == HF_THRIFT_NO_SASL ? address->framed : framing == HF_THRIFT_SASL_FRAMES;
+	thrift->is_greeted = framing != HF_THRIFT_NO_SASL;
 	thrift->frame_left = 0;
 	thrift->input_start = thrift->input_end = 0;
 	thrift->output = g_byte_array_set_size(g_byte_array_new(), FRAME_HEADER);
@@ -423,4 +432,10 @@ const char *
 hf_thrift_failure(const HfThrift *thrift)
 {
 	return thrift->failure;
+}
+
+const char *
+hf_thrift_remedy(const HfThrift *thrift)
+{
+	return hf_socket_remedy(thrift->socket);
 }

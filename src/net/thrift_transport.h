@@ -2,7 +2,7 @@
  * thrift_transport.h
  *		Thrift c_glib over our interruptible sockets.
  *
- * Once the channel exists nothing here raises an error, since it runs inside
+ * Once the channel is connected nothing here raises an error, since it runs inside
  * GLib's frames.  Generated code drops some errors, so after every call ask
  * hf_thrift_failure(); after a failure only a new connection helps.
  */
@@ -11,7 +11,7 @@
 
 #include <thrift/c_glib/protocol/thrift_protocol.h>
 
-#include "core/waits.h"
+#include "net/thrift_sasl.h"
 
 typedef struct HfThrift HfThrift;
 
@@ -21,6 +21,7 @@ typedef struct HfThriftAddress
 	int port;
 	bool framed;
 	bool compact;
+	HfThriftLogin login;
 } HfThriftAddress;
 
 /* An unconnected channel that lives as long as the current memory context. */
@@ -36,5 +37,8 @@ extern bool hf_thrift_had_result(const HfThrift *thrift);
 
 /* Why the latest connection failed, or NULL. */
 extern const char *hf_thrift_failure(const HfThrift *thrift);
+
+/* A hint if that was a refusal, or NULL. */
+extern const char *hf_thrift_remedy(const HfThrift *thrift);
 
 #endif

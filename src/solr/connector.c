@@ -82,10 +82,6 @@ check_facet_mapping(const char *name, const char *value)
 
 static const HfOption options[] = {
 	{.name = "url", .places = HF_ON_SERVER, .check = check_url},
-	{.name = "ca_file",
-	 .places = HF_ON_SERVER,
-	 .privilege = HF_FILE_READER,
-	 .check = hf_option_check_file},
 	{.name = "direct", .places = HF_ON_SERVER, .type = HF_OPTION_BOOL, .default_value = "false"},
 	HF_TIMEOUT_OPTION("connect_timeout", "10"),
 	HF_TIMEOUT_OPTION("read_timeout", "600"),
