@@ -17,7 +17,8 @@ EXTRA_CLEAN = $(BUILD)
 
 # $(call tool,environment,program): a program of the environment in scripts/requirements/.
 tool = venv=$$(scripts/fetch venv scripts/requirements/$(1).txt) && \
-	PYTHONPATH=test "$$venv/bin/$(2)"
+	$(HARNESS) "$$venv/bin/$(2)"
+HARNESS = PYTHONPATH=test $(PG:%=PG_CONFIG="$$(scripts/find-postgresql %)")
 
 # These targets install the system packages first, so they must work where PostgreSQL is missing.
 TASKS = test fuzz demo bench psql lint format

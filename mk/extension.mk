@@ -1,8 +1,15 @@
 # The library that PostgreSQL loads.
 
+# PG=18 chooses a major version. Each keeps its own objects, and all share the engine's.
+ifdef PG
+override PG_CONFIG := $(or $(shell scripts/find-postgresql $(PG)),$(error no PostgreSQL $(PG)))
+endif
+EXTENSION_BUILD = $(BUILD)/obj$(PG:%=/pg%)
+EXTENSION_SETTINGS = $(BUILD)/extension$(PG).settings
+
 EXTENSION_PACKAGES = thrift_c_glib gobject-2.0 libxml-2.0 libcurl json-c libprotobuf-c zlib
 EXTENSION_SOURCES := $(filter-out src/engine/% src/storage/%,$(call sources,src,%.c))
-EXTENSION_OBJECTS = $(EXTENSION_SOURCES:%=$(BUILD)/obj/%.o)
+EXTENSION_OBJECTS = $(EXTENSION_SOURCES:%=$(EXTENSION_BUILD)/%.o)
 
 # src/hive/metastore.thrift becomes $(BUILD)/thrift/hive/metastore/, which is on the include path.
 THRIFT_DIRECTORIES := $(patsubst src/%.thrift,$(BUILD)/thrift/%,$(call sources,src,%.thrift))
@@ -11,6 +18,7 @@ THRIFT_SOURCES = $(THRIFT_DIRECTORIES:=.c)
 # src/hbase/wire.proto becomes $(BUILD)/proto/hbase/wire.pb-c.[ch].
 PROTO_SOURCES := $(patsubst src/%.proto,$(BUILD)/proto/%.pb-c.c,$(call sources,src,%.proto))
 GENERATED_SOURCES = $(THRIFT_SOURCES) $(PROTO_SOURCES)
+GENERATED_OBJECTS = $(GENERATED_SOURCES:$(BUILD)/%=$(EXTENSION_BUILD)/%.o)
 
 # The engine's parsers of Hive's text also read cells. They need DuckDB's header, but not its
 # library: the linker drops the functions that call it.
@@ -20,7 +28,7 @@ SHARED_SOURCES = $(addprefix src/engine/,calendar.c error.c text_float.cpp text_
 SHARED_OBJECTS = $(SHARED_SOURCES:%=$(BUILD)/obj/pic/%.o)
 DUCKDB_SOURCE ?= $(BUILD)/duckdb
 
-OBJS = $(EXTENSION_OBJECTS) $(GENERATED_SOURCES:.c=.o) $(SHARED_OBJECTS)
+OBJS = $(EXTENSION_OBJECTS) $(GENERATED_OBJECTS) $(SHARED_OBJECTS)
 PG_CPPFLAGS := -Isrc $(addprefix -isystem ,$(THRIFT_DIRECTORIES) $(BUILD)/proto) \
 	-isystem $(DUCKDB_SOURCE)/src/include \
 	$(call package_includes,$(EXTENSION_PACKAGES))
@@ -35,10 +43,15 @@ $(error PostgreSQL's development files are missing: run scripts/install-packages
 endif
 include $(PGXS)
 
-$(BUILD)/extension.settings: SETTINGS = $(CC) $(CPPFLAGS) $(VERSION) $(COPT)
+# Version 18 dropped this macro, which headers use that do not include core/compat.h.
+ifeq ($(filter 15 16 17,$(MAJORVERSION)),)
+override CPPFLAGS += -D'pg_attribute_noreturn()=__attribute__((noreturn))'
+endif
+
+$(EXTENSION_SETTINGS): SETTINGS = $(CC) $(CPPFLAGS) $(VERSION) $(COPT)
 $(BUILD)/extension-objects.settings: SETTINGS = $(OBJS)
 
-$(EXTENSION_OBJECTS): $(BUILD)/obj/%.o: % $(BUILD)/extension.settings \
+$(EXTENSION_OBJECTS): $(EXTENSION_BUILD)/%.o: % $(EXTENSION_SETTINGS) \
 		| $(GENERATED_SOURCES) $(DUCKDB_SOURCE)/src/include/duckdb.h
 	$(call compile,$(CC) $(CFLAGS) $(CPPFLAGS))
 
@@ -54,7 +67,7 @@ $(PROTO_SOURCES): $(BUILD)/proto/%.pb-c.c: src/%.proto
 $(THRIFT_SOURCES): $(BUILD)/thrift/%.c: src/%.thrift scripts/generate-thrift
 	scripts/generate-thrift $< $(basename $@)
 
-$(GENERATED_SOURCES:.c=.o): %.o: %.c $(BUILD)/extension.settings
+$(GENERATED_OBJECTS): $(EXTENSION_BUILD)/%.o: $(BUILD)/% $(EXTENSION_SETTINGS)
 	$(call compile,$(CC) $(CFLAGS) $(CPPFLAGS) -w)
 
 # Export only what PostgreSQL looks up. Before version 16, -fvisibility=hidden would hide that too.

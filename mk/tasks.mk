@@ -40,7 +40,7 @@ format:
 psql:
 	@scripts/install-packages build
 	@$(MAKE) all WERROR=1
-	@PYTHONPATH=test python3 -m harness.cluster
+	@$(HARNESS) python3 -m harness.cluster
 
 $(filter-out $(TASKS),$(MAKECMDGOALS)): FORCE
 	@$(MAKE) $@

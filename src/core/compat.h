@@ -25,6 +25,10 @@
 	 (query)->rtable = lappend((query)->rtable, entry))
 #define hf_flatten_join_columns(query, node) flatten_join_alias_vars(NULL, query, (Node *) (node))
 #define hf_relations_in(tree) get_relids_in_jointree(tree, false, false)
+
+/* A Var lists the outer joins, or grouping sets, that can make it NULL. */
+#define hf_nulled_by(var) ((var)->varnullingrels)
+#define hf_set_nulled_by(var, entries) ((var)->varnullingrels = (entries))
 #else
 #define hf_reading_role(query, entry) ((entry)->checkAsUser)
 #define hf_share_checked_entries(query, source) ((void) 0)
@@ -33,6 +37,8 @@
 	((query)->rtable = lappend((query)->rtable, entry))
 #define hf_flatten_join_columns(query, node) flatten_join_alias_vars(query, (Node *) (node))
 #define hf_relations_in(tree) get_relids_in_jointree(tree, false)
+#define hf_nulled_by(var) ((Bitmapset *) NULL)
+#define hf_set_nulled_by(var, entries) ((void) 0)
 #define hf_server_usage(server, role) pg_foreign_server_aclcheck(server, role, ACL_USAGE)
 #define hf_query_requires(query, state, item, privileges)                                          \
 	((item)->p_rte->requiredPerms = (privileges))
@@ -55,15 +61,33 @@
 #define hf_new_wait_event(name, number) (PG_WAIT_EXTENSION | 'H' << 8 | (number))
 #endif
 
-#if PG_VERSION_NUM >= 180000
+/* Parts of SQL/JSON expressions that are no expressions themselves. */
+#if PG_VERSION_NUM >= 170000
+#define hf_is_json_clause(node)                                                                    \
+	(IsA(node, JsonFormat) || IsA(node, JsonReturning) || IsA(node, JsonValueExpr) ||              \
+	 IsA(node, JsonBehavior))
+#elif PG_VERSION_NUM >= 160000
+#define hf_is_json_clause(node)                                                                    \
+	(IsA(node, JsonFormat) || IsA(node, JsonReturning) || IsA(node, JsonValueExpr))
+#else
+#define hf_is_json_clause(node) false
+#endif
+
+/* Parts of commands/explain.h have moved. */
+#if PG_VERSION_NUM >= 180000 && defined(EXPLAIN_H)
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
+#endif
 
+#if PG_VERSION_NUM >= 180000
 #define hf_collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
+#define hf_has_virtual_columns(description)                                                        \
+	((description)->constr && (description)->constr->has_generated_virtual)
 #define hf_vacuum_delay_point() vacuum_delay_point(true)
 #define hf_executor_run(execution) ExecutorRun(execution, ForwardScanDirection, 0)
 #else
 #define hf_collation_is_c(collation) lc_collate_is_c(collation)
+#define hf_has_virtual_columns(description) false
 #define hf_vacuum_delay_point() vacuum_delay_point()
 #define hf_executor_run(execution) ExecutorRun(execution, ForwardScanDirection, 0, true)
 #endif

@@ -14,6 +14,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
+#include "fdw/group_entry.h"
 #include "fdw/parameters.h"
 #include "fdw/planning.h"
 #include "fdw/translate.h"
@@ -132,7 +133,7 @@ static bool
 stands_for_argument(Trace trace, Node *node)
 {
 	const Var *var = (Var *) strip_implicit_coercions(node);
-	const RangeTblEntry *entry;
+	RangeTblEntry *entry;
 
 	if (!var || !IsA(var, Var) || var->varattno <= 0 ||
 		(int) var->varlevelsup >= list_length(trace.levels))
@@ -154,7 +155,9 @@ stands_for_argument(Trace trace, Node *node)
 			return var->varattno <= list_length(entry->joinaliasvars) &&
 				   stands_for_argument(trace, list_nth(entry->joinaliasvars, var->varattno - 1));
 		default:
-			return false;
+			return hf_group_keys_in(entry) &&
+				   stands_for_argument(trace,
+									   list_nth(*hf_group_keys_in(entry), var->varattno - 1));
 	}
 }
 

@@ -10,6 +10,7 @@
 #include "rewrite/rewriteManip.h"
 
 #include "fdw/outward.h"
+#include "core/compat.h"
 #include "fdw/parameters.h"
 #include "fdw/whole/whole.h"
 
@@ -58,7 +59,7 @@ is_clause(const Node *node)
 		   IsA(node, RangeTblRef) || IsA(node, RangeTblFunction) || IsA(node, TableFunc) ||
 		   IsA(node, TableSampleClause) || IsA(node, CommonTableExpr) ||
 		   IsA(node, CTECycleClause) || IsA(node, CTESearchClause) || IsA(node, SetOperationStmt) ||
-		   IsA(node, TargetEntry);
+		   IsA(node, TargetEntry) || hf_is_json_clause(node);
 }
 
 static bool
@@ -157,6 +158,7 @@ bind_node(Node *node, void *context)
 		column->varno = HF_BOUND_VARNO;
 		column->varnosyn = HF_BOUND_VARNO;
 		column->varattnosyn = column->varattno;
+		hf_set_nulled_by(column, NULL);
 		return (Node *) column;
 	}
 

@@ -19,6 +19,7 @@
 #include "utils/lsyscache.h"
 
 #include "core/expr.h"
+#include "fdw/group_entry.h"
 #include "functions/result_types.h"
 #include "hive/connector.h"
 #include "hive/namespace.h"
@@ -89,10 +90,12 @@ result_scale(const Query *query, AttrNumber position)
 static int
 column_scale(const Var *var, const Query *query)
 {
-	const RangeTblEntry *entry = var->varlevelsup == 0 ? rt_fetch(var->varno, query->rtable) : NULL;
+	RangeTblEntry *entry = var->varlevelsup == 0 ? rt_fetch(var->varno, query->rtable) : NULL;
 	List *values = NIL;
 	ListCell *cell;
 
+	if (entry && hf_group_keys_in(entry))
+		return scale_of(list_nth(*hf_group_keys_in(entry), var->varattno - 1), query);
 	if (entry && entry->rtekind == RTE_SUBQUERY)
 		return result_scale(entry->subquery, var->varattno);
 	if (entry && entry->rtekind == RTE_VALUES)

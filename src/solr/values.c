@@ -134,9 +134,9 @@ hf_solr_value_text(const HfSolrValue *value)
 			pg_verify_mbstr(PG_UTF8, value->bytes, value->length, false);
 			return pnstrdup(value->bytes, value->length);
 		case HF_VALUE_BYTES:
-			text = palloc0(pg_b64_enc_len(value->length) + 1);
-			pg_b64_encode((const void *) value->bytes, value->length, text,
-						  pg_b64_enc_len(value->length));
+			text = palloc(pg_b64_enc_len(value->length) + 1);
+			text[pg_b64_encode((const void *) value->bytes, value->length, text,
+							   pg_b64_enc_len(value->length))] = '\0';
 			return text;
 		default:
 			ereport(ERROR, (errcode(ERRCODE_FDW_INVALID_DATA_TYPE),

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
@@ -39,7 +39,7 @@ def make(*arguments: str, **options: Any) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, text=True, **options)
 
 
-def link_missing(source: Path, target: Path) -> None:
+def add_missing(source: Path, target: Path, add: Callable[[Path, Path], object]) -> None:
     """Makes all of source appear in target, except for a hivefed that is installed there."""
     target.mkdir(parents=True, exist_ok=True)
     for entry in source.iterdir():
@@ -47,9 +47,16 @@ def link_missing(source: Path, target: Path) -> None:
         if entry.name.startswith("hivefed") or link.is_symlink():
             continue
         if link.is_dir():
-            link_missing(entry, link)
+            add_missing(entry, link, add)
         elif not link.exists():
-            link.symlink_to(entry)
+            add(entry, link)
+
+
+def copy_entry(source: Path, target: Path) -> None:
+    if source.is_dir():
+        shutil.copytree(source, target, symlinks=True)
+    else:
+        shutil.copy(source, target, follow_symlinks=False)
 
 
 def english_locale() -> Path:
@@ -115,9 +122,11 @@ class Cluster:
             raise RuntimeError(
                 f"the PostgreSQL in {bindir} does not run from a copy: set PG_CONFIG to another"
             )
+        # What root has fetched is out of the reach of the cluster's owner.
+        add = os.symlink if self.can_read(bindir) else copy_entry
         for directory in (bindir, pkglibdir, sharedir, pg_config("--libdir")):
             if directory.is_relative_to(bindir.parent) or directory in (pkglibdir, sharedir):
-                link_missing(directory, root / directory.relative_to("/"))
+                add_missing(directory, root / directory.relative_to("/"), add)
         shutil.copytree(english_locale(), self.directory / "locale" / ENGLISH)
 
     def _as_owner(self) -> dict[str, Any]:

@@ -9,9 +9,11 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_agg.h"
+#include "parser/parsetree.h"
 
 #include "fdw/outward.h"
 #include "fdw/whole/block.h"
+#include "fdw/group_entry.h"
 
 #define OTHER_OPERATORS "the engine cannot group or sort by that type, collation or operator"
 
@@ -27,26 +29,30 @@ hf_block_make(HfTranslation *translation)
 	return block;
 }
 
+static HfExpr *
+translate_in(HfTranslation *translation, HfBlock *block, Node *node)
+{
+	HfBlock *caller = translation->block;
+	HfExpr *expr;
+
+	translation->block = block;
+	expr = hf_translate_node(translation, node);
+	translation->block = caller;
+	return expr;
+}
+
 HfExpr *
 hf_block_column(HfTranslation *translation, HfBlock *block, AttrNumber attno)
 {
-	HfBlock *caller = translation->block;
-	HfExpr *column;
-
 	if (block->combined)
 		return hf_item_column(translation, block->combined, attno);
-	if (block->query && block->targets[attno - 1])
-		return block->targets[attno - 1];
-
-	translation->block = block->query ? block : block->parent;
-	if (block->query)
-		column = block->targets[attno - 1] = hf_translate_node(
-			translation,
+	if (!block->query)
+		return translate_in(translation, block->parent, list_nth(block->values, attno - 1));
+	if (!block->targets[attno - 1])
+		block->targets[attno - 1] = translate_in(
+			translation, block,
 			(Node *) list_nth_node(TargetEntry, block->query->targetList, attno - 1)->expr);
-	else
-		column = hf_translate_node(translation, list_nth(block->values, attno - 1));
-	translation->block = caller;
-	return column;
+	return block->targets[attno - 1];
 }
 
 HfExpr *
@@ -54,6 +60,7 @@ hf_translate_var(HfTranslation *translation, Var *var)
 {
 	HfBlock *block = translation->block;
 	const HfItem *item;
+	List **group_keys;
 	HfExpr *column;
 
 	for (Index level = 0; level < var->varlevelsup; level++, block = block->parent)
@@ -62,6 +69,9 @@ hf_translate_var(HfTranslation *translation, Var *var)
 			return hf_translation_refuse(translation, "a WITH query refers to an outer query");
 		block->outer_references++;
 	}
+	group_keys = hf_group_keys_in(rt_fetch(var->varno, block->query->rtable));
+	if (group_keys)
+		return translate_in(translation, block, list_nth(*group_keys, var->varattno - 1));
 	item = &block->items[var->varno - 1];
 	if (!item->from || (var->varattno == InvalidAttrNumber && !item->table))
 		return NULL;
@@ -278,7 +288,8 @@ may_contain(const HfExpr *expr, const HfExpr *part, bool at_any_depth)
 
 /*
  * In grouping sets it matters which key an expression is taken from.  Translation makes "a" and
- * "a::text" one, and builds conditions such as "a IS NOT NULL" from others that may be keys.
+ * "a::text" one, and builds conditions such as "a IS NOT NULL" from others that may be keys.  From
+ * version 18 on, an expression that only becomes equal to a key by simplification is not that key.
  */
 static bool
 has_confusable_keys(const HfSelect *select)
@@ -288,10 +299,13 @@ has_confusable_keys(const HfSelect *select)
 
 	foreach(key, select->group_by)
 	{
+		bool at_any_depth = PG_VERSION_NUM >= 180000 || ((HfExpr *) lfirst(key))->type == BOOLOID;
+
+		if (hf_expr_is_value(lfirst(key)))
+			return true;
 		foreach(other, select->group_by)
 		{
-			if (key != other &&
-				may_contain(lfirst(key), lfirst(other), ((HfExpr *) lfirst(key))->type == BOOLOID))
+			if (key != other && may_contain(lfirst(key), lfirst(other), at_any_depth))
 				return true;
 		}
 	}

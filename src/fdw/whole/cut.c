@@ -12,12 +12,14 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/prep.h"
 #include "optimizer/tlist.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
 #include "core/compat.h"
 #include "fdw/outward.h"
 #include "fdw/parameters.h"
 #include "fdw/reasons.h"
+#include "fdw/group_entry.h"
 #include "fdw/whole/whole.h"
 
 /* The last step that the lower part takes. */
@@ -29,6 +31,9 @@ typedef enum Step
 	DISTINCT,
 	ORDER
 } Step;
+
+/* The place of the group entry in the upper part's range table. */
+#define UPPER_GROUP_ENTRY 2
 
 typedef struct Cutting
 {
@@ -58,6 +63,7 @@ drop_groups(Query *query)
 	query->hasAggs = query->groupDistinct = false;
 	query->groupClause = query->groupingSets = NIL;
 	query->havingQual = NULL;
+	hf_drop_group_entry(query);
 }
 
 /* Each step from "first" to "last" goes. */
@@ -174,6 +180,23 @@ comes_from_below(const Cutting *cutting, Node *node)
 					   node);
 }
 
+/* Zero unless the upper part groups, and has an entry for its keys. */
+static int
+group_entry_above(const Cutting *cutting)
+{
+	return cutting->step < GROUPS ? hf_group_entry_index(cutting->query) : 0;
+}
+
+static Node *
+upper_group_key(const Var *original)
+{
+	Var *key = copyObject(unconstify(Var *, original));
+
+	key->varno = key->varnosyn = UPPER_GROUP_ENTRY;
+	hf_set_nulled_by(key, hf_nulled_by(key) ? bms_make_singleton(UPPER_GROUP_ENTRY) : NULL);
+	return (Node *) key;
+}
+
 /* Rewrites an expression for the upper part. */
 static Node *
 hand_up(Node *node, void *context)
@@ -182,7 +205,9 @@ hand_up(Node *node, void *context)
 	ListCell *cell;
 
 	if (node && comes_from_below(cutting, node))
-		return fetch(cutting, node);
+		return IsA(node, Var) && ((Var *) node)->varno == group_entry_above(cutting)
+				   ? upper_group_key((Var *) node)
+				   : fetch(cutting, node);
 	if (!node || !IsA(node, Query))
 		return expression_tree_mutator(node, hand_up, context);
 
@@ -197,6 +222,21 @@ hand_up(Node *node, void *context)
 	node = (Node *) query_tree_mutator((Query *) node, hand_up, context, 0);
 	cutting->depth--;
 	return node;
+}
+
+static List *
+upper_range_table(Cutting *cutting)
+{
+	int index = group_entry_above(cutting);
+	RangeTblEntry *entry;
+	List **keys;
+
+	if (index == 0)
+		return NIL;
+	entry = copyObject(rt_fetch(index, cutting->query->rtable));
+	keys = hf_group_keys_in(entry);
+	*keys = (List *) hand_up((Node *) *keys, cutting);
+	return list_make1(entry);
 }
 
 /* Not ahead of a local condition, which may be what averts an error in it. */
@@ -245,6 +285,7 @@ divide_targets(Cutting *cutting, bool checking)
 		targets = with_entry(targets, entry, (Expr *) expr, entry->resjunk);
 	}
 	upper->targetList = targets;
+	upper->rtable = upper_range_table(cutting);
 	upper->jointree = (FromExpr *) hand_up((Node *) upper->jointree, cutting);
 	upper->havingQual = hand_up(upper->havingQual, cutting);
 
@@ -270,7 +311,7 @@ divide_conditions(Cutting *cutting, Node **clause, const char *name)
 	foreach(cell, conditions)
 	{
 		/* In "f(b) AND a / b > 1", the local condition may be what averts an error. */
-		bool guarded = local && bms_membership(pull_varnos(NULL, lfirst(cell))) != BMS_MULTIPLE;
+		bool guarded = local && bms_membership(hf_relations_used_by(lfirst(cell))) != BMS_MULTIPLE;
 		const HfPushed *pushed;
 
 		*clause = lfirst(cell);
@@ -291,7 +332,7 @@ divide_conditions(Cutting *cutting, Node **clause, const char *name)
 static bool
 link_sets(List **sets, Node *condition)
 {
-	Relids used = pull_varnos(NULL, condition);
+	Relids used = hf_relations_used_by(condition);
 	Relids merged = NULL;
 	int before = list_length(*sets);
 	ListCell *cell;

@@ -10,6 +10,7 @@
 #include "rewrite/rewriteManip.h"
 
 #include "core/compat.h"
+#include "fdw/group_entry.h"
 #include "fdw/whole/whole.h"
 
 typedef struct Inlining
@@ -122,7 +123,10 @@ simplify_from(PlannerInfo *root, Query *query)
 	foreach(cell, query->rtable)
 	{
 		RangeTblEntry *entry = lfirst_node(RangeTblEntry, cell);
+		List **group_keys = hf_group_keys_in(entry);
 
+		if (group_keys)
+			*group_keys = (List *) simplify(root, query, *group_keys);
 		entry->values_lists = (List *) simplify(root, query, entry->values_lists);
 		if (entry->lateral && entry->subquery)
 			entry->subquery = (Query *) hf_flatten_join_columns(query, entry->subquery);

@@ -19,6 +19,7 @@
 #include "core/compat.h"
 #include "fdw/parameters.h"
 #include "fdw/translate.h"
+#include "fdw/group_entry.h"
 #include "fdw/whole/whole.h"
 
 typedef struct Level
@@ -37,7 +38,7 @@ sole_relation(Node *condition)
 {
 	int index;
 
-	return bms_get_singleton_member(pull_varnos(NULL, condition), &index) ? index : 0;
+	return bms_get_singleton_member(hf_relations_used_by(condition), &index) ? index : 0;
 }
 
 /* Gives it to its table, if all in it but that table's keys is known when the scan starts. */
@@ -70,6 +71,16 @@ is_unrepeatable(Node *node, void *context)
 					expression_tree_walker(node, is_unrepeatable, context));
 }
 
+/* A column is then equal to itself on both sides of an outer join. */
+static Node *
+without_nulling_joins(Node *node, void *context)
+{
+	node = expression_tree_mutator(node, without_nulling_joins, context);
+	if (node && IsA(node, Var))
+		hf_set_nulled_by((Var *) node, NULL);
+	return node;
+}
+
 static List *
 with_known(List *known, List *conditions)
 {
@@ -79,7 +90,7 @@ with_known(List *known, List *conditions)
 	foreach(cell, conditions)
 	{
 		if (!is_unrepeatable(lfirst(cell), NULL) && !contain_volatile_functions(lfirst(cell)))
-			known = lappend(known, lfirst(cell));
+			known = lappend(known, without_nulling_joins(lfirst(cell), NULL));
 	}
 	return known;
 }
@@ -159,7 +170,7 @@ known_on_nullable(List *known, Node *side)
 
 	foreach(cell, known)
 	{
-		if (bms_is_subset(bms_intersect(pull_varnos(NULL, lfirst(cell)), nullable),
+		if (bms_is_subset(bms_intersect(hf_relations_used_by(lfirst(cell)), nullable),
 						  find_nonnullable_rels(lfirst(cell))))
 			kept = lappend(kept, lfirst(cell));
 	}
@@ -239,7 +250,7 @@ prune_subquery(const Level *level, Query *query, List *outside)
 		outside = NIL;
 	foreach(cell, outside)
 	{
-		Columns columns = {query->targetList};
+		Columns columns = {hf_targets_with_keys(query)};
 		Node *condition = in_terms_of(lfirst(cell), &columns);
 
 		inside = columns.mismatched ? inside : lappend(inside, condition);

@@ -62,7 +62,8 @@ column_name(const Query *upper, AttrNumber column)
 		const TargetEntry *entry = lfirst(cell);
 		const Var *var = (Var *) entry->expr;
 
-		if (IsA(var, Var) && var->varlevelsup == 0 && var->varattno == column && entry->resname)
+		if (IsA(var, Var) && var->varlevelsup == 0 && var->varno == 1 && var->varattno == column &&
+			entry->resname)
 			return entry->resname;
 	}
 	return psprintf("column%d", column);
@@ -107,7 +108,7 @@ hf_install_cut(Query *query, HfStatement *statement, const HfCut *cut, bool rech
 	query->hasRecursive = false;
 	query->setOperations = NULL;
 	query->hasSubLinks = true;
-	query->rtable = list_make1(make_entry(statement, cut));
+	query->rtable = lcons(make_entry(statement, cut), query->rtable);
 	hf_forget_checked_entries(query);
 	collect_relations((Node *) cut->pushed->bound, &(Collection){.target = query});
 

@@ -4,11 +4,13 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "catalog/pg_class_d.h"
 #include "catalog/pg_inherits.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
 #include "parser/parse_relation.h"
+#include "utils/rel.h"
 
 #include "core/compat.h"
 #include "fdw/fdw.h"
@@ -24,13 +26,25 @@ hf_statement_make(bool planning)
 	return statement;
 }
 
+/* The planner puts their expressions in their place only after its hook. */
+static bool
+has_virtual_columns(Oid relid)
+{
+	Relation relation = table_open(relid, NoLock);
+	bool found = hf_has_virtual_columns(RelationGetDescr(relation));
+
+	table_close(relation, NoLock);
+	return found;
+}
+
 bool
 hf_entry_is_joinable(const RangeTblEntry *entry)
 {
 	return entry->rtekind == RTE_RELATION && entry->relkind == RELKIND_FOREIGN_TABLE &&
 		   !(entry->inh && has_subclass(entry->relid)) &&
 		   hf_routine_is_ours(GetFdwRoutineByRelId(entry->relid)) &&
-		   hf_connector_of_server(GetForeignServerIdByRelId(entry->relid))->refusal;
+		   hf_connector_of_server(GetForeignServerIdByRelId(entry->relid))->refusal &&
+		   !has_virtual_columns(entry->relid);
 }
 
 HfTable *

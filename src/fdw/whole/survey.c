@@ -5,8 +5,12 @@
 #include "postgres.h"
 
 #include "catalog/pg_class_d.h"
+#include "catalog/pg_type_d.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 
+#include "core/compat.h"
+#include "fdw/group_entry.h"
 #include "fdw/whole/whole.h"
 
 typedef struct Walk
@@ -37,7 +41,7 @@ hf_query_is_plain(const Query *query)
 }
 
 static bool
-is_other_rows(const RangeTblEntry *entry, int depth)
+is_other_rows(RangeTblEntry *entry, int depth)
 {
 	switch (entry->rtekind)
 	{
@@ -51,8 +55,15 @@ is_other_rows(const RangeTblEntry *entry, int depth)
 		case RTE_VALUES:
 			return false;
 		default:
-			return true;
+			return !hf_group_keys_in(entry);
 	}
+}
+
+/* It may be a join's, which only the planner can then replace by its columns. */
+static bool
+is_nullable_record(const Var *var)
+{
+	return var->varattno == InvalidAttrNumber && var->vartype == RECORDOID && hf_nulled_by(var);
 }
 
 static bool
@@ -63,7 +74,7 @@ visit(Node *node, void *context)
 
 	if (node && IsA(node, RangeTblEntry))
 	{
-		const RangeTblEntry *entry = (RangeTblEntry *) node;
+		RangeTblEntry *entry = (RangeTblEntry *) node;
 
 		if (hf_entry_is_joinable(entry))
 			survey->tables++;
@@ -85,6 +96,7 @@ visit(Node *node, void *context)
 		return query_tree_walker(query, visit, &walk,
 								 QTW_EXAMINE_RTES_BEFORE | QTW_IGNORE_JOINALIASES);
 	}
+	survey->other_rows |= node && IsA(node, Var) && is_nullable_record((Var *) node);
 	walk.in_expression |= node && IsA(node, SubLink);
 	return expression_tree_walker(node, visit, &walk);
 }
@@ -97,6 +109,18 @@ hf_survey(Query *query)
 	visit((Node *) query, &(Walk){.survey = &survey, .depth = -1});
 	survey.many_steps = survey.tables > 1 || (survey.tables == 1 && survey.many_steps);
 	return survey;
+}
+
+/* Unlike pull_varnos(), it leaves out the outer joins above them. */
+Relids
+hf_relations_used_by(Node *node)
+{
+	Relids used = NULL;
+	ListCell *cell;
+
+	foreach(cell, pull_vars_of_level(node, 0))
+		used = bms_add_member(used, lfirst_node(Var, cell)->varno);
+	return used;
 }
 
 bool

@@ -77,6 +77,7 @@ typedef struct HfSurvey
 } HfSurvey;
 
 extern HfSurvey hf_survey(Query *query);
+extern Relids hf_relations_used_by(Node *node);
 
 /* If not, it becomes a parameter where it can, and is planned by PostgreSQL. */
 extern bool hf_sublink_is_pushable(const SubLink *sublink);
@@ -95,8 +96,8 @@ extern Query *hf_with_key_conditions(HfStatement *statement, Query *query);
 typedef struct HfCut
 {
 	HfPushed *pushed; /* NULL if no part is worth pushing */
-	Query *upper;  /* lacks its range table, whose entry 1 is to give the pushed part's columns */
-	List *reasons; /* for EXPLAIN; see hf_add_reason() */
+	Query *upper;	  /* lacks entry 1 of its range table, which is to give the pushed columns */
+	List *reasons;	  /* for EXPLAIN; see hf_add_reason() */
 } HfCut;
 
 /* Cuts a prepared query above the largest part that is accepted. */
