@@ -122,13 +122,24 @@ def test_drifted_table_reads_by_name(db, make_hive_db):
     assert db.rows("SELECT a, b FROM t") == shop.sql("SELECT a, b FROM t") == [("3", "2")]
 
 
-def test_tables_are_described_in_batches(db, hive):
-    script = "\n".join(f"CREATE TABLE t{n} (a int);" for n in range(12))
-    shop = hive["2.3"].database(script)
+@pytest.mark.parametrize("version", ["1.2", "2.3"])
+def test_tables_are_described_in_batches_side_by_side(db, hive, version):
+    shop = hive[version].database("\n".join(f"CREATE TABLE t{n} (c{n} int);" for n in range(41)))
     with Proxy(shop.hive.port) as proxy:
         create_server(db, "h", "metastore", proxy.uri)
-        assert len(mount(db, "h", shop.name)) == 13
-        assert len(proxy.calls) == 4
+        assert len(mount(db, "h", shop.name)) == 42
+        assert (len(proxy.take_calls()), proxy.connections) == (5 + 2 * (version == "1.2"), 2)
+
+        def cut_once(method):
+            if method.startswith("get_table_objects"):
+                proxy.before = lambda method: None
+                proxy.drop_connections()
+
+        proxy.before = cut_once
+        db.execute(f"DROP SCHEMA h_{shop.name} CASCADE")
+        assert len(mount(db, "h", shop.name)) == 42
+    for n in range(41):
+        assert columns(db, f"h_{shop.name}.t{n}") == [f"c{n} integer"]
 
 
 def test_new_tables_hold_no_locks(db, warehouse):

@@ -31,7 +31,7 @@
 #include "fdw/import.h"
 
 /* Tables are described this many at a time, to bound memory. */
-#define TABLES_PER_ROUND 200
+#define TABLES_PER_ROUND 400
 
 typedef struct Import
 {

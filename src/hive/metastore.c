@@ -6,6 +6,8 @@
 
 #include <thrift/c_glib/thrift_application_exception.h>
 
+#include "utils/memutils.h"
+
 #include "hive/metastore.h"
 #include "hive/metastore_client.h"
 #include "core/names.h"
@@ -14,6 +16,10 @@
 #define CAPABILITY_INSERT_ONLY_TABLES 2
 
 #define NO_LIMIT (-1)
+
+/* A metastore takes several queries of its database for each table, on one thread a connection. */
+#define MOST_SHARES 4
+#define LEAST_SHARE 40
 
 const HfParameter *
 hf_parameter_find(List *parameters, const char *key)
@@ -248,24 +254,38 @@ hf_metastore_table(const HfLogin *login, const char *database, const char *name)
 	return table;
 }
 
+/* Leaves true in the call's state, a bool. */
+static void
+ask_for_tables(HfHmsMetastoreIf *client, HfMetastoreCall *call)
+{
+	HfHmsTablesRequest *request = g_object_new(HF_HMS_TYPE_TABLES_REQUEST, NULL);
+
+	request->database = g_strdup(call->database);
+	for (guint i = 0; i < call->arguments->len; i++)
+		g_ptr_array_add(request->names, g_strdup(call->arguments->pdata[i]));
+	declare_capabilities(request->capabilities);
+	*(bool *) call->state =
+		hf_hms_metastore_client_send_get_table_objects_by_name_req(client, request, &call->error);
+	g_object_unref(request);
+}
+
+/* It may have been asked for already, but not on the connection of a second attempt. */
 static void
 call_get_tables(HfHmsMetastoreIf *client, HfMetastoreCall *call)
 {
 	HfHmsTablesReply *reply = g_object_new(HF_HMS_TYPE_TABLES_REPLY, NULL);
 	HfHmsFailure **failures = call->failures;
+	bool *asked = call->state;
 
 	call->object = reply;
 	if (!*call->old_methods)
 	{
-		HfHmsTablesRequest *request = g_object_new(HF_HMS_TYPE_TABLES_REQUEST, NULL);
-
-		request->database = g_strdup(call->database);
-		for (guint i = 0; i < call->arguments->len; i++)
-			g_ptr_array_add(request->names, g_strdup(call->arguments->pdata[i]));
-		declare_capabilities(request->capabilities);
-		hf_hms_metastore_if_get_table_objects_by_name_req(client, &reply, request, &failures[0],
-														  &failures[1], &failures[2], &call->error);
-		g_object_unref(request);
+		if (!*asked)
+			ask_for_tables(client, call);
+		if (*asked)
+			hf_hms_metastore_client_recv_get_table_objects_by_name_req(
+				client, &reply, &failures[0], &failures[1], &failures[2], &call->error);
+		*asked = false;
 		if (knew_method(call))
 			return;
 	}
@@ -274,19 +294,54 @@ call_get_tables(HfHmsMetastoreIf *client, HfMetastoreCall *call)
 												  &failures[2], &call->error);
 }
 
+/* All shares but the first are asked for at once, each on a new connection in "context". */
+static List *
+share_out(const HfLogin *login, const char *database, List *names, MemoryContext context)
+{
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	int count = Min(list_length(names) / LEAST_SHARE + 1, MOST_SHARES);
+	List *shares = NIL;
+
+	for (int n = 0; n < count; n++)
+	{
+		HfMetastoreCall *share = palloc(sizeof(HfMetastoreCall));
+
+		*share = (HfMetastoreCall){.method = ask_for_tables,
+								   .database = database,
+								   .state = palloc0(sizeof(bool)),
+								   .may_be_void = true,
+								   .connection = n > 0 ? hf_metastore_connect(login) : NULL};
+		for (int i = list_length(names) * n / count; i < list_length(names) * (n + 1) / count; i++)
+			share->strings = lappend(share->strings, list_nth(names, i));
+		if (share->connection)
+			hf_metastore_call(login, *share);
+		share->method = call_get_tables;
+		share->may_be_void = false;
+		shares = lappend(shares, share);
+	}
+	MemoryContextSwitchTo(caller);
+	return shares;
+}
+
 List *
 hf_metastore_tables(const HfLogin *login, const char *database, List *names)
 {
-	HfMetastoreCall *call = hf_metastore_call(
-		login,
-		(HfMetastoreCall){.method = call_get_tables, .database = database, .strings = names});
-	const GPtrArray *reply = ((HfHmsTablesReply *) call->object)->tables;
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "hivefed tables", ALLOCSET_DEFAULT_SIZES);
 	List *tables = NIL;
+	ListCell *share;
 
-	check_reply(login, call, "describe the tables of database");
-	for (guint i = 0; i < reply->len; i++)
-		tables = lappend(tables, copy_table(call, reply->pdata[i]));
-	finish(call);
+	foreach(share, share_out(login, database, names, context))
+	{
+		HfMetastoreCall *call = hf_metastore_call(login, *(HfMetastoreCall *) lfirst(share));
+		const GPtrArray *reply = ((HfHmsTablesReply *) call->object)->tables;
+
+		check_reply(login, call, "describe the tables of database");
+		for (guint i = 0; i < reply->len; i++)
+			tables = lappend(tables, copy_table(call, reply->pdata[i]));
+		finish(call);
+	}
+	MemoryContextDelete(context);
 	return tables;
 }
 

@@ -69,7 +69,7 @@ extern HfTableDescriptor *hf_metastore_table(const HfLogin *login, const char *d
 extern List *hf_metastore_partition_names(const HfLogin *login, const HfTableDescriptor *table,
 										  List *values);
 
-/* One call each.  The results come in any order, and without those that do not exist. */
+/* The results come in any order, and without those that do not exist. */
 extern List *hf_metastore_tables(const HfLogin *login, const char *database, List *names);
 extern List *hf_metastore_partitions(const HfLogin *login, const HfTableDescriptor *table,
 									 List *names);
