@@ -2,6 +2,7 @@
 
 export PG_CONFIG
 MAKEFLAGS += --no-print-directory
+RELEASE = $(shell sed -n 's/^  "version": "\(.*\)",/\1/p' META.json)
 
 .PHONY: $(TASKS)
 
@@ -22,6 +23,25 @@ demo:
 	@scripts/install-packages build
 	@$(MAKE) --silent all
 	@$(call tool,demo,python) -m demo $${WAREHOUSE:+--warehouse="$$WAREHOUSE"}
+
+tour:
+	@scripts/install-packages build test
+	@$(MAKE) --silent all
+	@$(call tool,test,python) -m demo.tour
+
+deb:
+	@scripts/install-packages build deb
+	@rm -rf $(BUILD)/deb-root
+	@$(MAKE) --silent install DESTDIR=$(BUILD)/deb-root
+	@$(HARNESS) scripts/build-deb $(RELEASE) $(BUILD)/deb-root $(BUILD)
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=hivefed-$(RELEASE)/ --output=$(BUILD)/hivefed-$(RELEASE).zip HEAD
+
+clean-room:
+	@scripts/install-packages clean-room
+	@test/clean-room $(BUILD)/clean-room
 
 bench: export CASES := $(CASES)
 bench:

@@ -106,9 +106,12 @@ class Cluster:
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
 
+    def install_hivefed(self, root: Path) -> None:
+        make("install", f"DESTDIR={root}", check=True)
+
     def _install(self) -> None:
         root = self.directory / "install"
-        make("install", f"DESTDIR={root}", check=True)
+        self.install_hivefed(root)
         bindir, pkglibdir, sharedir = map(pg_config, ("--bindir", "--pkglibdir", "--sharedir"))
         self.bindir = root / bindir.relative_to("/")
         self.pkglibdir = root / pkglibdir.relative_to("/")
