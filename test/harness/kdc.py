@@ -45,7 +45,8 @@ class Kdc:
         return f"{user}@{REALM}"
 
     def keytab(self, user: str) -> Path:
-        return self._directory / f"{user}.keytab"
+        """Of a user, or of a service such as "hdfs/localhost"."""
+        return self._directory / f"{user.partition('/')[0]}.keytab"
 
     def new_user(self, seconds: int | None = None) -> str:
         """A user with a keytab, whose tickets last no longer than that."""

@@ -99,6 +99,21 @@ class Solr:
         )
 
 
+class KerberosSolr(Solr):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services, "kerberos")
+        self.url = f"https://localhost:{self.port}/solr"
+
+    def call(self, path: str, body: Any = None, **parameters: Any) -> Any:
+        command = [
+            str(ctl("solr")),
+            "curl",
+            f"{self.url}/{path}?{urllib.parse.urlencode(parameters)}",
+        ]
+        command += [] if body is None else ["--json", "@-"]
+        return json.loads(subprocess.check_output(command, input=json.dumps(body).encode()))
+
+
 class Collection:
     def __init__(self, solr: Solr, name: str) -> None:
         self.solr = solr

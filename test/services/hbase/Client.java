@@ -26,6 +26,8 @@ import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+import org.apache.hadoop.hbase.security.access.Permission;
+import org.apache.hadoop.hbase.security.access.UserPermission;
 
 /**
  * HBase's and Phoenix's own clients, for test/harness/hbase.py. A request is one line: a command,
@@ -72,6 +74,7 @@ public class Client {
             case "create" -> create(table, text(rest.get(0)), rest.subList(1, rest.size()));
             case "put" -> put(table, rest);
             case "cells" -> cells(table);
+            case "grant" -> grant(table, text(rest.get(0)));
             case "flush" -> admin.flush(table);
             case "disable" -> admin.disableTable(table);
             case "drop" -> {
@@ -88,6 +91,17 @@ public class Client {
             case "stop" -> admin.stopRegionServer(locate(table, rest.get(0)).getHostnamePort());
             default -> throw new IllegalArgumentException(command);
         }
+    }
+
+    private void grant(TableName table, String user) throws Exception {
+        TableName grants = TableName.valueOf("hbase:acl");
+        while (!admin.tableExists(grants) || !admin.isTableAvailable(grants)) {
+            Thread.sleep(100);
+        }
+        admin.grant(new UserPermission(user,
+            Permission.newBuilder(table).withActions(Permission.Action.values()).build()), true);
+        // The servers learn of it through ZooKeeper.
+        Thread.sleep(500);
     }
 
     private HRegionLocation locate(TableName table, byte[] key) throws Exception {

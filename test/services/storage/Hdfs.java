@@ -18,17 +18,20 @@ import org.apache.hadoop.hdfs.MiniDFSNNTopology.NSConf;
  * one on the port after that. Each speaks HTTP on its port plus 10. A request to PORT + 20 makes
  * the lake's name nodes swap roles.
  */
-public final class Hdfs {
-    private static int active = 1;
-
-    private Hdfs() {}
+public class Hdfs {
+    private int active = 1;
 
     public static void main(String[] args) throws IOException {
-        int port = Integer.parseInt(args[1]);
-        MiniDFSCluster lake = start(new File(args[0], "data/lake"),
+        new Hdfs().run(new File(args[0]), Integer.parseInt(args[1]));
+    }
+
+    void configure(Configuration settings, int port, boolean lake) {}
+
+    void run(File directory, int port) throws IOException {
+        MiniDFSCluster lake = start(new File(directory, "data/lake"), port,
             new NSConf("lake").addNN(node("nn1", port)).addNN(node("nn2", port + 1)));
-        MiniDFSCluster other =
-            start(new File(args[0], "data/other"), new NSConf(null).addNN(node(null, port + 2)));
+        MiniDFSCluster other = start(new File(directory, "data/other"), port,
+            new NSConf(null).addNN(node(null, port + 2)));
         lake.transitionToActive(active);
         lake.getFileSystem(active).setPermission(new Path("/"), FsPermission.getDirDefault());
         other.getFileSystem().setPermission(new Path("/"), FsPermission.getDirDefault());
@@ -42,21 +45,23 @@ public final class Hdfs {
             exchange.close();
         });
         control.start();
-        new File(args[0], "ready").createNewFile();
+        new File(directory, "ready").createNewFile();
     }
 
     private static NNConf node(String name, int port) {
         return new NNConf(name).setIpcPort(port).setHttpPort(port + 10);
     }
 
-    private static MiniDFSCluster start(File directory, NSConf service) throws IOException {
+    private MiniDFSCluster start(File directory, int port, NSConf service) throws IOException {
         Configuration settings = new HdfsConfiguration();
         settings.set("dfs.datanode.hostname", "127.0.0.1");
         // Closing a file would sleep for 400 ms, in one of the data node's few HTTP threads.
         settings.setInt("dfs.client.block.write.locateFollowingBlock.initial.delay.ms", 4);
         settings.setInt("dfs.client.block.write.locateFollowingBlock.retries", 14);
+        configure(settings, port, service.getId() != null);
         return new MiniDFSCluster.Builder(settings, directory)
             .nnTopology(new MiniDFSNNTopology().addNameservice(service))
+            .checkDataNodeHostConfig(true)
             .build();
     }
 }
