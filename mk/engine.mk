@@ -6,7 +6,7 @@ ENGINE_PREFIX ?= $(BUILD)/prefix
 DUCKDB_SOURCE ?= $(BUILD)/duckdb
 
 ENGINE_PACKAGES = glib-2.0 gmp json-c libcurl libisal liblzma zlib
-ENGINE_LIBS := -lduckdb -lorc -llz4 -lsnappy -lzstd -lbz2 \
+ENGINE_LIBS := -lduckdb -lorc -llz4 -lsnappy -lzstd -lbz2 -lgssapi_krb5 -lkrb5 \
 	$(shell pkg-config --libs $(ENGINE_PACKAGES)) -lm
 DUCKDB_INCLUDES = src/include extension/parquet/include $(addprefix third_party/, \
 	concurrentqueue fastpforlib fmt/include mbedtls/include parquet re2 thrift utf8proc/include \
@@ -22,7 +22,7 @@ ENGINE_FLAGS = $(ENGINE_OPTIMIZE) -pthread -fwrapv -fno-strict-aliasing -fstack-
 ENGINE_CFLAGS = -std=gnu11 $(ENGINE_FLAGS) -Wmissing-prototypes -Wdeclaration-after-statement
 ENGINE_CXXFLAGS = -std=gnu++17 $(ENGINE_FLAGS)
 
-ENGINE_C_SOURCES := $(call sources,src/engine src/storage,%.c)
+ENGINE_C_SOURCES := $(call sources,src/engine src/kerberos src/storage,%.c)
 ENGINE_CXX_SOURCES := $(call sources,src/engine,%.cpp)
 ENGINE_OBJECTS = $(patsubst %,$(BUILD)/obj/%.o,$(ENGINE_C_SOURCES) $(ENGINE_CXX_SOURCES))
 ENGINE_DEPENDENCIES = $(ENGINE_PREFIX)/lib/libduckdb.so $(DUCKDB_SOURCE)/src/include/duckdb.h

@@ -8,7 +8,7 @@ EXTENSION_BUILD = $(BUILD)/obj$(PG:%=/pg%)
 EXTENSION_SETTINGS = $(BUILD)/extension$(PG).settings
 
 EXTENSION_PACKAGES = thrift_c_glib gobject-2.0 libxml-2.0 libcurl json-c libprotobuf-c zlib
-EXTENSION_SOURCES := $(filter-out src/engine/% src/storage/%,$(call sources,src,%.c))
+EXTENSION_SOURCES := $(filter-out src/engine/% src/kerberos/% src/storage/%,$(call sources,src,%.c))
 EXTENSION_OBJECTS = $(EXTENSION_SOURCES:%=$(EXTENSION_BUILD)/%.o)
 
 # src/hive/metastore.thrift becomes $(BUILD)/thrift/hive/metastore/, which is on the include path.
@@ -22,9 +22,9 @@ GENERATED_OBJECTS = $(GENERATED_SOURCES:$(BUILD)/%=$(EXTENSION_BUILD)/%.o)
 
 # The engine's parsers of Hive's text also read cells. They need DuckDB's header, but not its
 # library: the linker drops the functions that call it.
-# The storage layer serves both programs.
+# The storage layer and Kerberos serve both programs.
 SHARED_SOURCES = $(addprefix src/engine/,calendar.c error.c text_float.cpp text_time.c \
-	text_values.c types.c avro/schema.c) $(call sources,src/storage,%.c)
+	text_values.c types.c avro/schema.c) $(call sources,src/kerberos src/storage,%.c)
 SHARED_OBJECTS = $(SHARED_SOURCES:%=$(BUILD)/obj/pic/%.o)
 DUCKDB_SOURCE ?= $(BUILD)/duckdb
 

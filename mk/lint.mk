@@ -33,7 +33,8 @@ check-java:
 	@$(if $(JAVA_FILES),checkstyle -c .ci/checkstyle.xml $(JAVA_FILES))
 
 $(BUILD)/tidy/%.ok: TIDY_FLAGS = $(CPPFLAGS)
-$(BUILD)/tidy/src/engine/%.c.ok $(BUILD)/tidy/src/storage/%.c.ok: TIDY_FLAGS = -std=gnu11 $(ENGINE_CPPFLAGS)
+$(BUILD)/tidy/src/engine/%.c.ok $(BUILD)/tidy/src/kerberos/%.c.ok $(BUILD)/tidy/src/storage/%.c.ok: \
+	TIDY_FLAGS = -std=gnu11 $(ENGINE_CPPFLAGS)
 $(BUILD)/tidy/src/engine/%.cpp.ok: TIDY_FLAGS = -std=gnu++17 $(ENGINE_CPPFLAGS)
 
 # The object stands for the headers that the source includes, and gcc's warnings are checked by it.

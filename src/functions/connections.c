@@ -49,6 +49,7 @@ static bool
 release_hive_files(void)
 {
 	hf_storage_close_connections();
+	hf_storage_forget_logins();
 	return hf_engine_stop_if_idle();
 }
 

@@ -17,6 +17,9 @@
 /* Phoenix's code for a region that has split or moved. */
 #define STALE_REGION_CODE "(XCL08)"
 #define FAMILY_LEAD "Column family "
+#define DENIED "AccessDeniedException"
+#define UNREACHED "Could not "
+#define NO_LOGIN "Authentication is required"
 
 /* By name, since the server marks some of these as not to be retried. */
 static const char *const passing_exceptions[] = {
@@ -50,6 +53,7 @@ hf_failure_set(HfFailure *failure, bool passing, const char *format, ...)
 	va_end(arguments);
 	failure->exception[0] = '\0';
 	failure->passing = passing;
+	failure->remedy = NULL;
 	return false;
 }
 
@@ -73,13 +77,39 @@ hf_failure_thrown(HfFailure *failure, const char *class_name, const char *trace)
 	return false;
 }
 
+static const char *
+hint_on(const HfFailure *failure)
+{
+	if (failure->remedy)
+		return failure->remedy;
+	if (strstr(failure->message, NO_LOGIN))
+		return "The cluster uses Kerberos: give \"keytab\" or \"ticket_cache\" in the user mapping.";
+	if (strcmp(failure->exception, DENIED) == 0)
+		return "HBase must grant this to the user mapping's Kerberos principal, or else to its \"user\".";
+	if (failure->passing)
+		return "Check that the cluster is up and whether it needs option \"tls\", or raise option "
+			   "\"retry_timeout\".";
+	if (!failure->exception[0] && strncmp(failure->message, UNREACHED, strlen(UNREACHED)) == 0)
+		return "Check the address, and the server's options \"tls\" and \"read_timeout\".";
+	return NULL;
+}
+
+static int
+sqlstate_of(const HfFailure *failure)
+{
+	if (failure->remedy || strstr(failure->message, NO_LOGIN))
+		return ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION;
+	if (strcmp(failure->exception, DENIED) == 0)
+		return ERRCODE_INSUFFICIENT_PRIVILEGE;
+	return failure->exception[0] ? ERRCODE_FDW_ERROR : ERRCODE_FDW_UNABLE_TO_ESTABLISH_CONNECTION;
+}
+
 void
 hf_failure_raise(const HfFailure *failure, const HfLogin *login, const char *table)
 {
 	const char *message = hf_printable(failure->message);
 	const char *family = strstr(message, FAMILY_LEAD);
 	const char *family_end = family ? strstr(family, " does not exist") : NULL;
-	bool denied = strcmp(failure->exception, "AccessDeniedException") == 0;
 
 	if (table && family_end && family_end > family + strlen(FAMILY_LEAD))
 	{
@@ -89,19 +119,13 @@ hf_failure_raise(const HfFailure *failure, const HfLogin *login, const char *tab
 							   hf_printable(table), (int) (family_end - family), family),
 						errhint("Correct the foreign table's option \"mapping\".")));
 	}
-	ereport(ERROR,
-			(errcode(denied					 ? ERRCODE_INSUFFICIENT_PRIVILEGE
-					 : failure->exception[0] ? ERRCODE_FDW_ERROR
-											 : ERRCODE_FDW_UNABLE_TO_ESTABLISH_CONNECTION),
-			 table ? errmsg("request for HBase table \"%s\" on server \"%s\" failed",
-							hf_printable(table), login->server_name)
-				   : errmsg("request to HBase server \"%s\" failed", login->server_name),
-			 errdetail("%s%s%s", hf_printable(failure->exception),
-					   failure->exception[0] ? ": " : "", message),
-			 denied ? errhint("Check the user mapping's \"user\". Kerberos is not supported.")
-			 : failure->passing
-				 ? errhint("Check that the cluster is up, or raise option \"retry_timeout\".")
-				 : 0));
+	ereport(ERROR, (errcode(sqlstate_of(failure)),
+					table ? errmsg("request for HBase table \"%s\" on server \"%s\" failed",
+								   hf_printable(table), login->server_name)
+						  : errmsg("request to HBase server \"%s\" failed", login->server_name),
+					errdetail("%s%s%s", hf_printable(failure->exception),
+							  failure->exception[0] ? ": " : "", message),
+					hint_on(failure) ? errhint("%s", hint_on(failure)) : 0));
 }
 
 /* The first attempt is repeated at once: a kept connection or location is often just stale. */

@@ -14,6 +14,7 @@ typedef struct HfFailure
 	char exception[64]; /* the class without its package; empty if the server threw none */
 	char message[512];	/* in UTF-8 */
 	bool passing;		/* a later attempt may succeed */
+	const char *remedy; /* a constant, if Kerberos or TLS failed; else NULL */
 } HfFailure;
 
 /* Starts as zeros, and is set to zeros again after a success. */

@@ -14,13 +14,8 @@
 #include "utils/memutils.h"
 
 #include "hbase/rpc.h"
-#include "core/names.h"
+#include "hbase/login.h"
 #include "net/endpoints.h"
-#include "net/socket.h"
-
-/* The protocol's name and version, and simple authentication. */
-#define PREAMBLE "HBas\0P"
-#define CELL_CODEC "org.apache.hadoop.hbase.codec.KeyValueCodec"
 
 /* Of a reply that concerns the connection. */
 #define NO_CALL_ID PG_UINT32_MAX
@@ -45,6 +40,7 @@ typedef struct Channel
 struct HfPool
 {
 	const HfLogin *login;
+	const HfSecurity *security;
 	MemoryContext context;
 	int connect_timeout_ms;
 	int read_timeout_ms;
@@ -81,6 +77,7 @@ hf_pool_create(const HfLogin *login)
 	HfPool *pool = palloc0(sizeof(HfPool));
 
 	pool->login = login;
+	pool->security = hf_security_load(login, (HfService){.principal = "hbase/_HOST"});
 	pool->context = CurrentMemoryContext;
 	pool->connect_timeout_ms = (int) (1000 * hf_option_number(&login->options, "connect_timeout"));
 	pool->read_timeout_ms = (int) (1000 * hf_option_number(&login->options, "read_timeout"));
@@ -166,6 +163,8 @@ fail_channel(HfCall *call, HfFailure *failure, const char *action, const char *r
 
 	CHECK_FOR_INTERRUPTS();
 	hf_failure_set(failure, true, "Could not %s %s: %s.", action, channel->server, reason);
+	failure->remedy = hf_socket_remedy(channel->socket);
+	failure->passing = !failure->remedy;
 	for (Channel *other;
 		 (other = take_idle_channel(call->pool, channel->server, channel->service));)
 		MemoryContextDelete(other->context);
@@ -174,40 +173,10 @@ fail_channel(HfCall *call, HfFailure *failure, const char *action, const char *r
 	return false;
 }
 
-static HfBytes
-make_greeting(const HfLogin *login, const char *service)
-{
-	const char *name = hf_option(&login->options, "user");
-	Hb__User user = HB__USER__INIT;
-	Hb__Version version = HB__VERSION__INIT;
-	Hb__Greeting greeting = HB__GREETING__INIT;
-	StringInfo out = makeStringInfo();
-	HfBytes packed;
-
-	user.name = hf_to_utf8(name ? name : GetUserNameFromId(login->role, false));
-
-	/* A client without a version gets no blocks of cells for its gets. */
-	version.version = "2.5.0";
-	version.major = 2;
-	version.minor = 5;
-	version.url = version.revision = version.builder = version.date = version.checksum = "hivefed";
-
-	greeting.user = &user;
-	greeting.service = unconstify(char *, service);
-	greeting.codec = CELL_CODEC;
-	greeting.version = &version;
-	packed = hf_message_pack(&greeting);
-	appendBinaryStringInfo(out, PREAMBLE, sizeof(PREAMBLE) - 1);
-	hf_append_big_endian(out, packed.size, sizeof(int32));
-	hf_bytes_append(out, packed);
-	return hf_bytes_of_buffer(out);
-}
-
 static bool
 open_channel(HfCall *call, const char *server, const char *service)
 {
 	HfPool *pool = call->pool;
-	HfBytes greeting = make_greeting(pool->login, service);
 	List *endpoints = hf_endpoints_parse(server, 0);
 	const HfEndpoint *endpoint = endpoints ? linitial(endpoints) : NULL;
 	MemoryContext caller;
@@ -230,13 +199,13 @@ open_channel(HfCall *call, const char *server, const char *service)
 
 	if (hf_socket_connect(channel->socket, endpoint->host, endpoint->port,
 						  pool->connect_timeout_ms) &&
-		hf_socket_write(channel->socket, greeting.data, greeting.size))
+		hf_hbase_log_in(channel->socket, endpoint->host, service, pool->login, pool->security))
 		return true;
 
 	/* Most often, the cluster's own names for its hosts are not known outside it. */
 	unknown = strcmp(hf_socket_error(channel->socket), gai_strerror(EAI_NONAME)) == 0;
 	fail_channel(call, &call->failure, "connect to", hf_socket_error(channel->socket));
-	call->failure.passing = !unknown;
+	call->failure.passing &= !unknown;
 	return false;
 }
 
@@ -311,9 +280,9 @@ hf_call_give_up(HfCall *call, const char *server, const HfMethod *method, const 
 int
 hf_call_wait_for_any(List *calls)
 {
-	struct pollfd *sockets = palloc0(sizeof(struct pollfd) * list_length(calls));
+	List *sockets = NIL;
 	HfCall *first = linitial(calls);
-	int ready = 0;
+	int ready;
 
 	for (int i = 0; i < list_length(calls); i++)
 	{
@@ -321,21 +290,16 @@ hf_call_wait_for_any(List *calls)
 
 		if (!call->channel)
 			return i;
-		sockets[i].fd = hf_socket_descriptor(call->channel->socket);
-		sockets[i].events = POLLIN;
+		sockets = lappend(sockets, call->channel->socket);
 	}
-	if (hf_wait_for_any(sockets, list_length(calls), first->pool->read_timeout_ms, HF_WAIT_HBASE))
-	{
-		while (sockets[ready].revents == 0)
-			ready++;
-	}
-	else
+	ready = hf_socket_wait_any(sockets, first->pool->read_timeout_ms);
+	if (ready < 0)
 	{
 		fail_channel(first, &first->failure, "read from", "no reply within \"read_timeout\"");
 		first->failure.passing = false;
 	}
-	pfree(sockets);
-	return ready;
+	list_free(sockets);
+	return Max(ready, 0);
 }
 
 static HfBytes

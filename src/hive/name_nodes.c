@@ -51,7 +51,10 @@ add_names(List *clusters, List *names, List *urls, const char *default_name)
 	ListCell *cell;
 
 	foreach(cell, urls)
+	{
 		appendStringInfo(joined, "%s%s", joined->len ? "," : "", (char *) lfirst(cell));
+		names = lappend(names, lfirst(cell)); /* for webhdfs: locations */
+	}
 	foreach(cell, urls ? names : NIL)
 	{
 		clusters = add_cluster(clusters, lfirst(cell), joined->data);
@@ -61,12 +64,29 @@ add_names(List *clusters, List *names, List *urls, const char *default_name)
 	return clusters;
 }
 
+static bool
+value_is(const HfSiteFile *site, const char *key, const char *expected)
+{
+	const char *value = hf_site_file_value(site, key);
+
+	return value && pg_strcasecmp(value, expected) == 0;
+}
+
+/* Where a cluster offers both, the options choose. */
+static bool
+uses_https(const HfOptions *options, const HfSiteFile *site)
+{
+	const char *option = hf_option(options, "webhdfs_tls") ? "webhdfs_tls" : "tls";
+
+	return value_is(site, "dfs.http.policy", "HTTPS_ONLY") ||
+		   (value_is(site, "dfs.http.policy", "HTTP_AND_HTTPS") && hf_option(options, option) &&
+			hf_option_bool(options, option));
+}
+
 /* "suffix" picks one of several name nodes.  NULL if the site files do not say where it is. */
 static char *
-name_node_url(const HfSiteFile *site, const char *suffix, const char *rpc_address)
+name_node_url(const HfSiteFile *site, bool secure, const char *suffix, const char *rpc_address)
 {
-	const char *policy = hf_site_file_value(site, "dfs.http.policy");
-	bool secure = policy && pg_strcasecmp(policy, "HTTPS_ONLY") == 0;
 	const char *scheme = secure ? "https" : "http";
 	const char *key = psprintf("dfs.namenode.%s-address%s", scheme, suffix);
 	const char *address = hf_site_file_value(site, key);
@@ -97,7 +117,8 @@ list_value(const HfSiteFile *site, const char *key)
 }
 
 static List *
-add_name_service(List *clusters, const HfSiteFile *site, char *service, const char *default_name)
+add_name_service(List *clusters, const HfSiteFile *site, bool secure, char *service,
+				 const char *default_name)
 {
 	List *nodes = list_value(site, psprintf("dfs.ha.namenodes.%s", service));
 	List *names = list_make1(service);
@@ -108,7 +129,7 @@ add_name_service(List *clusters, const HfSiteFile *site, char *service, const ch
 		const char *suffix = nodes ? psprintf(".%s.%s", service, (char *) list_nth(nodes, i))
 								   : psprintf(".%s", service);
 		const char *rpc = hf_site_file_value(site, psprintf("dfs.namenode.rpc-address%s", suffix));
-		char *url = name_node_url(site, suffix, rpc);
+		char *url = name_node_url(site, secure, suffix, rpc);
 
 		if (url)
 			urls = lappend(urls, url);
@@ -158,13 +179,33 @@ List *
 hf_find_clusters(const HfOptions *options, const HfSiteFile *site)
 {
 	char *default_name = default_cluster_name(site);
+	bool secure = uses_https(options, site);
 	List *clusters = NIL;
 	ListCell *cell;
 
 	if (default_name)
-		clusters = add_names(clusters, list_make1(default_name),
-							 list_make1(name_node_url(site, "", default_name)), default_name);
+		clusters =
+			add_names(clusters, list_make1(default_name),
+					  list_make1(name_node_url(site, secure, "", default_name)), default_name);
 	foreach(cell, list_value(site, "dfs.nameservices"))
-		clusters = add_name_service(clusters, site, lfirst(cell), default_name);
+		clusters = add_name_service(clusters, site, secure, lfirst(cell), default_name);
 	return add_option(clusters, options, default_name);
+}
+
+/* Any other principal in the site files is one node's own, or "*". */
+HfService
+hf_webhdfs_service(const HfSiteFile *site, List *clusters)
+{
+	const char *principal = hf_site_file_value(site, "dfs.web.authentication.kerberos.principal");
+	HfService service = {.prefix = "webhdfs_",
+						 .principal =
+							 principal && strstr(principal, "/_HOST") ? principal : "HTTP/_HOST",
+						 .kerberos = value_is(site, "hadoop.security.authentication", "kerberos"),
+						 .tls = true,
+						 .is_http = true};
+	ListCell *cell;
+
+	foreach(cell, clusters)
+		service.tls &= !strstr(((HfHdfsCluster *) lfirst(cell))->urls, "http://");
+	return service;
 }

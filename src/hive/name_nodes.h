@@ -5,8 +5,8 @@
 #ifndef HIVEFED_HIVE_NAME_NODES_H
 #define HIVEFED_HIVE_NAME_NODES_H
 
-#include "core/options.h"
 #include "hive/site_file.h"
+#include "net/security.h"
 
 typedef struct HfHdfsCluster
 {
@@ -16,5 +16,8 @@ typedef struct HfHdfsCluster
 
 /* Of two with one name, the later counts. */
 extern List *hf_find_clusters(const HfOptions *options, const HfSiteFile *site);
+
+/* How the site files and the clusters' URLs would have WebHDFS secured. */
+extern HfService hf_webhdfs_service(const HfSiteFile *site, List *clusters);
 
 #endif

@@ -194,5 +194,6 @@ hf_site_load(const HfOptions *options)
 	}
 	site->metastore.protection = least_protection(files);
 	site->clusters = hf_find_clusters(options, files);
+	site->webhdfs = hf_webhdfs_service(files, site->clusters);
 	return site;
 }

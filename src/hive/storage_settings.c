@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "catalog/pg_tablespace_d.h"
+#include "common/file_utils.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
 #include "utils/wait_event.h"
@@ -96,19 +97,40 @@ set_timeout(List **settings, const char *key, const HfOptions *options, const ch
 	set(settings, key, psprintf("%.0f", ceil(hf_option_number(options, option) * 1000)));
 }
 
+/* The same for both stores. */
+static void
+set_tls(List **settings, const HfSecurity *security)
+{
+	set(settings, HF_SETTING_CA_FILE, security->tls_settings.ca_file);
+	set(settings, HF_SETTING_CERTIFICATE, security->tls_settings.certificate);
+	set(settings, HF_SETTING_KEY, security->tls_settings.key);
+	set(settings, HF_SETTING_KEY_PASSWORD, security->tls_settings.key_password);
+}
+
 static void
 set_hdfs(List **settings, const HfLogin *login)
 {
 	const char *user = hf_option(&login->options, "user");
-	List *clusters = hf_metastore_site(login)->clusters;
+	const HfSite *site = hf_metastore_site(login);
+	const HfSecurity *security;
 	ListCell *cell;
 
-	if (!clusters)
+	if (!site->clusters)
 		return;
+	security = hf_security_load(login, site->webhdfs);
 	hf_login_require_trust(login);
-	set(settings, HF_SETTING_HDFS_USER,
-		hf_to_utf8(user ? user : GetUserNameFromId(login->role, false)));
-	foreach(cell, clusters)
+	set_tls(settings, security);
+	if (security->kerberos)
+	{
+		set(settings, HF_SETTING_SERVICE_PRINCIPAL, security->service_principal);
+		set(settings, HF_SETTING_KEYTAB, security->kerberos_settings.keytab);
+		set(settings, HF_SETTING_TICKET_CACHE, security->kerberos_settings.ticket_cache);
+		set(settings, HF_SETTING_PRINCIPAL, security->kerberos_settings.principal);
+	}
+	else
+		set(settings, HF_SETTING_HDFS_USER,
+			hf_to_utf8(user ? user : GetUserNameFromId(login->role, false)));
+	foreach(cell, site->clusters)
 	{
 		const HfHdfsCluster *cluster = lfirst(cell);
 
@@ -118,8 +140,9 @@ set_hdfs(List **settings, const HfLogin *login)
 
 /* Keys come from the user mapping alone: never from the environment, or a metadata service. */
 static void
-set_s3(List **settings, const HfOptions *options)
+set_s3(List **settings, const HfLogin *login)
 {
+	const HfOptions *options = &login->options;
 	const char *endpoint = hf_option(options, "s3_endpoint");
 	const char *region = hf_option(options, "s3_region");
 	const char *access_key = hf_option(options, "s3_access_key");
@@ -133,9 +156,16 @@ set_s3(List **settings, const HfOptions *options)
 		ereport(ERROR, (errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
 						errmsg("the user mapping has only one of the options \"s3_access_key\" and "
 							   "\"s3_secret_key\"")));
-	if (!endpoint)
+
+	/* The endpoint's own scheme decides on TLS, whatever the other services need. */
+	if (endpoint)
+		set_tls(settings, hf_security_load(login, (HfService){.tls = true, .is_http = true}));
+	else
+	{
+		set(settings, HF_SETTING_S3_IS_AMAZON, "true");
 		endpoint = psprintf("https://s3.%s.amazonaws.com%s", region,
 							g_str_has_prefix(region, "cn-") ? ".cn" : "");
+	}
 	set(settings, HF_SETTING_S3_ENDPOINT,
 		pnstrdup(endpoint, strlen(endpoint) - g_str_has_suffix(endpoint, "/")));
 	set(settings, HF_SETTING_S3_REGION, region ? region : "us-east-1");
@@ -175,9 +205,10 @@ hf_storage_settings(const HfLogin *login)
 	storage_wait_event = hf_wait_event(HF_WAIT_STORAGE);
 	hf_storage_wait_hook = report_wait;
 	set_hdfs(&settings, login);
-	set_s3(&settings, &login->options);
+	set_s3(&settings, login);
 	if (settings)
 		reserve_descriptors();
+	set(&settings, HF_SETTING_ROLE, psprintf("%u", login->role));
 	set(&settings, HF_SETTING_SPOOL_PREFIX, spool_prefix());
 	set_timeout(&settings, HF_SETTING_CONNECT_TIMEOUT, &login->options, "connect_timeout");
 	set_timeout(&settings, HF_SETTING_READ_TIMEOUT, &login->options, "read_timeout");

@@ -6,11 +6,13 @@
 #define HIVEFED_HIVE_STORAGE_SETTINGS_H
 
 #include "core/connection.h"
+#include "core/security_options.h"
 
 /* For the connector's table of options. */
 /* clang-format off */
 #define HF_STORAGE_OPTIONS \
 	{.name = "webhdfs", .places = HF_ON_SERVER, .check = hf_check_store_urls}, \
+	HF_SERVICE_OPTIONS("webhdfs_"), \
 	{.name = "hdfs_name", .places = HF_ON_SERVER, .check = hf_check_hdfs_names}, \
 	{.name = "hadoop_conf", .places = HF_ON_SERVER, .privilege = HF_FILE_READER, \
 	 .check = hf_option_check_file}, \

@@ -25,8 +25,6 @@ typedef struct Ticket
 	krb5_ccache cache;
 } Ticket;
 
-static gss_OID_desc spnego_mechanism = {6, "\x2b\x06\x01\x05\x05\x02"};
-
 static HfKerberosSettings
 copy_settings(const HfKerberosSettings *settings)
 {
@@ -236,6 +234,7 @@ hf_kerberos_ticket_free(HfKerberosTicket *ticket)
 	g_free(whole);
 }
 
+/* Kerberos's own, as Hadoop's clients send: the SPNEGO mechanism would ignore this credential. */
 static char *
 first_token(const HfKerberosTicket *ticket, HfKerberosFailure *failure)
 {
@@ -249,7 +248,7 @@ first_token(const HfKerberosTicket *ticket, HfKerberosFailure *failure)
 	OM_uint32 major = gss_import_name(&minor, &name_text, GSS_C_NT_HOSTBASED_SERVICE, &name);
 
 	if (!GSS_ERROR(major))
-		major = gss_init_sec_context(&minor, ticket->credential, &context, name, &spnego_mechanism,
+		major = gss_init_sec_context(&minor, ticket->credential, &context, name, gss_mech_krb5,
 									 GSS_C_MUTUAL_FLAG, 0, GSS_C_NO_CHANNEL_BINDINGS,
 									 GSS_C_NO_BUFFER, NULL, &token, NULL, NULL);
 	if (GSS_ERROR(major))

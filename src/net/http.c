@@ -4,8 +4,7 @@
  */
 #include "postgres.h"
 
-#include <curl/curl.h>
-#include <signal.h>
+#include <glib.h>
 
 #include "lib/ilist.h"
 #include "miscadmin.h"
@@ -16,7 +15,9 @@
 #include "utils/wait_event.h"
 
 #include "core/spool.h"
+#include "core/names.h"
 #include "net/http.h"
+#include "storage/transfer.h"
 
 /* A transfer pauses while this much of it is unread. */
 #define INBOX_SIZE (128 * 1024)
@@ -122,11 +123,9 @@ hf_http_client_create(const HfHttpSettings *settings)
 
 	client->settings = *settings;
 	dlist_init(&client->calls);
-	if (curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK)
-		client->multi = curl_multi_init();
+	client->multi = hf_transfers_create(IDLE_CONNECTIONS);
 	if (!client->multi)
 		elog(ERROR, "could not initialize libcurl");
-	curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, IDLE_CONNECTIONS);
 	client->cleanup = (MemoryContextCallback){.func = close_client, .arg = client};
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &client->cleanup);
 	return client;
@@ -151,23 +150,12 @@ receive(char *data, size_t one, size_t size, void *arg)
 static void
 apply_settings(CURL *transfer, const HfHttpSettings *settings)
 {
-	curl_easy_setopt(transfer, CURLOPT_NOSIGNAL, 1L);
-	curl_easy_setopt(transfer, CURLOPT_QUICK_EXIT, 1L); /* never wait for the resolver's thread */
-	curl_easy_setopt(transfer, CURLOPT_PROTOCOLS_STR, "http,https");
-	curl_easy_setopt(transfer, CURLOPT_PROXY, "");
-	curl_easy_setopt(transfer, CURLOPT_TCP_KEEPALIVE, 1L);
-	curl_easy_setopt(transfer, CURLOPT_CONNECTTIMEOUT_MS, settings->connect_timeout_ms);
-	curl_easy_setopt(transfer, CURLOPT_USERAGENT, "hivefed");
+	const HfTlsSettings *tls = &settings->security->tls_settings;
+
+	hf_transfer_set_up(transfer,
+					   &(HfTransferSettings){settings->connect_timeout_ms, tls->ca_file,
+											 tls->certificate, tls->key, tls->key_password});
 	curl_easy_setopt(transfer, CURLOPT_BUFFERSIZE, INBOX_SIZE / 2L);
-
-	/* A paused HTTP/2 stream would go on filling libcurl's memory. */
-	curl_easy_setopt(transfer, CURLOPT_HTTP_VERSION, (long) CURL_HTTP_VERSION_1_1);
-
-	if (settings->ca_file)
-	{
-		curl_easy_setopt(transfer, CURLOPT_CAINFO, settings->ca_file);
-		curl_easy_setopt(transfer, CURLOPT_CAPATH, NULL);
-	}
 	if (settings->token)
 	{
 		curl_easy_setopt(transfer, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
@@ -184,17 +172,10 @@ apply_settings(CURL *transfer, const HfHttpSettings *settings)
 static void
 advance(HfHttpClient *client)
 {
-	sigset_t all;
-	sigset_t before;
-	CURLMcode code;
+	CURLMcode code = hf_transfers_advance(client->multi);
 	const CURLMsg *message;
 	int count;
 
-	/* The resolver's thread inherits the mask, and must never handle the backend's signals. */
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &before);
-	code = curl_multi_perform(client->multi, &count);
-	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (code != CURLM_OK)
 		elog(ERROR, "libcurl failed: %s", curl_multi_strerror(code));
 
@@ -207,12 +188,25 @@ advance(HfHttpClient *client)
 	}
 }
 
+/* Each request has its own: a cookie would expire, and could be replayed until then. */
+static char *
+kerberos_header(const HfSecurity *security, const char *url)
+{
+	char *host = NULL;
+
+	if (!security->kerberos ||
+		!g_uri_split_network(url, G_URI_FLAGS_PARSE_RELAXED, NULL, &host, NULL, NULL))
+		return NULL;
+	return psprintf("Authorization: %s", hf_security_negotiate(security, hf_adopt_string(host)));
+}
+
 HfHttpCall *
 hf_http_start(HfHttpClient *client, const char *url, const char *content_type,
 			  const StringInfoData *body)
 {
 	HfHttpCall *call = palloc0(sizeof(HfHttpCall));
 	const char *type_header = body ? psprintf("Content-Type: %s", content_type) : NULL;
+	const char *login_header = kerberos_header(client->settings.security, url);
 
 	call->server_name = pstrdup(client->settings.server_name);
 	call->context = CurrentMemoryContext;
@@ -233,13 +227,15 @@ hf_http_start(HfHttpClient *client, const char *url, const char *content_type,
 	curl_easy_setopt(call->transfer, CURLOPT_ERRORBUFFER, call->error);
 	curl_easy_setopt(call->transfer, CURLOPT_WRITEFUNCTION, receive);
 	curl_easy_setopt(call->transfer, CURLOPT_WRITEDATA, call);
+	if (login_header)
+		call->headers = curl_slist_append(NULL, login_header);
 	if (body)
 	{
-		call->headers = curl_slist_append(curl_slist_append(NULL, type_header), "Expect:");
-		curl_easy_setopt(call->transfer, CURLOPT_HTTPHEADER, call->headers);
+		call->headers = curl_slist_append(curl_slist_append(call->headers, type_header), "Expect:");
 		curl_easy_setopt(call->transfer, CURLOPT_POSTFIELDSIZE, (long) body->len);
 		curl_easy_setopt(call->transfer, CURLOPT_POSTFIELDS, body->data);
 	}
+	curl_easy_setopt(call->transfer, CURLOPT_HTTPHEADER, call->headers);
 	if (curl_multi_add_handle(client->multi, call->transfer) != CURLM_OK)
 		elog(ERROR, "could not start a transfer with libcurl");
 	advance(client);
@@ -315,23 +311,21 @@ hf_http_wait_any(List *calls)
 static void
 raise_if_failed(const HfHttpCall *call)
 {
-	bool distrusted = call->outcome == CURLE_PEER_FAILED_VERIFICATION;
 	const char *reason = call->error[0] ? call->error : curl_easy_strerror(call->outcome);
+	const char *remedy;
 
 	if (call->outcome == CURLE_OK)
 		return;
+	remedy = hf_transfer_remedy(call->outcome, reason);
 	if (call->status > 0)
 		ereport(ERROR, (errcode(ERRCODE_CONNECTION_FAILURE),
 						errmsg("the reply from server \"%s\" was cut short", call->server_name),
 						errdetail_internal("%s", reason), errhint("Run the query again.")));
-	ereport(
-		ERROR,
-		(errcode(ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION),
-		 errmsg("could not reach server \"%s\"", call->server_name),
-		 errdetail_internal("%s", reason),
-		 errhint("%s", distrusted ? "The certificate must name the URL's host. Option "
-									"\"ca_file\" names its issuer, if the system does not know it."
-								  : "Check the server's URL, and that it is running.")));
+	ereport(ERROR,
+			(errcode(ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION),
+			 errmsg("could not reach server \"%s\"", call->server_name),
+			 errdetail_internal("%s", reason),
+			 errhint("%s", remedy ? remedy : "Check the server's URL, and that it is running.")));
 }
 
 static void

@@ -12,6 +12,7 @@
 #include "nodes/pg_list.h"
 
 #include "core/waits.h"
+#include "net/security.h"
 
 typedef struct HfHttpClient HfHttpClient;
 typedef struct HfHttpCall HfHttpCall;
@@ -20,10 +21,10 @@ typedef struct HfHttpCall HfHttpCall;
 typedef struct HfHttpSettings
 {
 	const char *server_name; /* for messages */
-	const char *user;		 /* for basic authentication; may be NULL, as may the next three */
+	const char *user;		 /* for basic authentication; may be NULL, as may the next two */
 	const char *password;
 	const char *token;
-	const char *ca_file;
+	const HfSecurity *security;
 	long connect_timeout_ms; /* 0 for none */
 	long read_timeout_ms;
 	HfWait wait;

@@ -21,23 +21,41 @@
 #define HTTP_CONFLICT 409
 #define HTTP_INVALID_STATE 510
 
-/* As in postgres_fdw, a password proves who a role is only if the server asks for one. */
-static void
-require_login_or_trust(const HfSolrClient *client, HfHttpSettings settings)
+static bool
+asks_for_login(const HfSolrClient *client, HfHttpSettings settings)
 {
-	const HfLogin *login = client->login;
-	MemoryContext caller;
+	HfSecurity anonymous = *settings.security;
+	MemoryContext caller = MemoryContextSwitchTo(
+		AllocSetContextCreate(CurrentMemoryContext, "hivefed Solr probe", ALLOCSET_SMALL_SIZES));
 	int status;
 
-	if (superuser_arg(login->role) || !hf_option_bool(&login->options, "password_required"))
-		return;
+	anonymous.kerberos = NULL;
+	settings.security = &anonymous;
 	settings.user = settings.token = NULL;
-	caller = MemoryContextSwitchTo(
-		AllocSetContextCreate(CurrentMemoryContext, "hivefed Solr probe", ALLOCSET_SMALL_SIZES));
 	status = hf_http_status(hf_http_start(hf_http_client_create(&settings),
 										  psprintf("%s/admin/cores", client->url), NULL, NULL));
 	MemoryContextDelete(MemoryContextSwitchTo(caller));
-	if (status != HTTP_UNAUTHORIZED)
+	return status == HTTP_UNAUTHORIZED;
+}
+
+/* As in postgres_fdw, a login proves who a role is only if the server asks for one. */
+static void
+require_login_or_trust(const HfSolrClient *client, const HfHttpSettings *settings)
+{
+	const HfLogin *login = client->login;
+
+	if (settings->security->kerberos)
+	{
+		if (!asks_for_login(client, *settings))
+			ereport(
+				ERROR,
+				(errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
+				 errmsg("Solr server \"%s\" does not ask for Kerberos", login->server_name),
+				 errhint(
+					 "Check its URL. If it is meant to be so, set option \"kerberos\" to false.")));
+	}
+	else if (!superuser_arg(login->role) && hf_option_bool(&login->options, "password_required") &&
+			 !asks_for_login(client, *settings))
 		hf_login_require_trust(login);
 }
 
@@ -53,16 +71,21 @@ hf_solr_connect(const HfLogin *login)
 		.user = hf_to_utf8(hf_option(options, "user")),
 		.password = hf_to_utf8(hf_option(options, "password")),
 		.token = hf_option(options, "token"),
-		.ca_file = hf_option(options, "ca_file"),
+		.security = hf_security_load(login, (HfService){.principal = "HTTP/_HOST",
+														.tls = strncmp(url, "https:", 6) == 0,
+														.is_http = true}),
 		.connect_timeout_ms = (long) (1000 * hf_option_number(options, "connect_timeout")),
 		.read_timeout_ms = (long) (1000 * hf_option_number(options, "read_timeout"))};
 
+	if (settings.security->kerberos)
+		settings.user = settings.token = NULL;
 	while (url[strlen(url) - 1] == '/')
 		url[strlen(url) - 1] = '\0';
 	client->login = login;
 	client->context = CurrentMemoryContext;
 	client->url = url;
-	require_login_or_trust(client, settings);
+	client->kerberos = settings.security->kerberos;
+	require_login_or_trust(client, &settings);
 	client->http = hf_http_client_create(&settings);
 	return client;
 }
@@ -139,17 +162,25 @@ raise_refusal(const HfSolrClient *client, int status, const char *message)
 	const char *what = "refused the request";
 	const char *hint = NULL;
 
+	/* The service may have a new key. */
+	if (client->kerberos && (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN))
+		hf_kerberos_forget(client->kerberos);
 	if (status == HTTP_UNAUTHORIZED)
 	{
 		sqlstate = ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION;
 		what = "refused the login";
-		hint = "Give \"user\" and \"password\", or \"token\", in a user mapping.";
+		hint =
+			client->kerberos
+				? "Check that Solr uses Kerberos, with the principal in \"service_principal\"."
+				: "Give \"user\" and \"password\", or \"token\", in a user mapping; for Kerberos, "
+				  "\"keytab\" or \"ticket_cache\".";
 	}
 	else if (status == HTTP_FORBIDDEN)
 	{
 		sqlstate = ERRCODE_INSUFFICIENT_PRIVILEGE;
-		hint = "The Solr user needs the permissions read, schema-read and collection-admin-read, "
-			   "and update to write.";
+		hint = psprintf("The Solr user needs the permissions read, schema-read and "
+						"collection-admin-read, and update to write.%s",
+						client->kerberos ? " Also check option \"service_principal\"." : "");
 	}
 	else if (status == HTTP_NOT_FOUND)
 	{

@@ -26,8 +26,9 @@ typedef struct HfSolrClient
 	MemoryContext context;
 	const char *url; /* without a final slash */
 	HfHttpClient *http;
-	bool is_standalone; /* false until a reply has shown it */
-	List *collections;	/* what schema.c remembers */
+	HfKerberos *kerberos; /* NULL without */
+	bool is_standalone;	  /* false until a reply has shown it */
+	List *collections;	  /* what schema.c remembers */
 } HfSolrClient;
 
 /* A reply in javabin. */

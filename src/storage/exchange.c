@@ -4,9 +4,8 @@
  */
 #include "storage/exchange.h"
 
-#include <signal.h>
-
 #include "storage/thread.h"
+#include "storage/transfer.h"
 
 #define POLL_MS 50
 #define FIRST_PAUSE_MS 50
@@ -38,24 +37,22 @@ static GPrivate kept = G_PRIVATE_INIT(free_multi);
 
 _Thread_local void (*hf_storage_wait_hook)(bool waiting);
 
-static void *
-initialize_curl(void *unused)
-{
-	curl_global_init(CURL_GLOBAL_DEFAULT);
-	return NULL;
-}
-
+/* A connection on which one role has shown its certificate serves no other. */
 static CURLM *
-thread_multi(void)
+thread_multi(const HfStorage *storage)
 {
-	static GOnce once = G_ONCE_INIT;
+	static _Thread_local unsigned long certified_role;
 
-	if (!g_private_get(&kept))
+	if (hf_storage_setting(storage, HF_SETTING_CERTIFICATE))
 	{
-		g_once(&once, initialize_curl, NULL);
-		g_private_set(&kept, curl_multi_init());
-		curl_multi_setopt(g_private_get(&kept), CURLMOPT_MAXCONNECTS, (long) HF_STORAGE_REQUESTS);
+		unsigned long role = strtoul(hf_storage_setting(storage, HF_SETTING_ROLE), NULL, 10);
+
+		if (role != certified_role)
+			hf_storage_close_connections();
+		certified_role = role;
 	}
+	if (!g_private_get(&kept))
+		g_private_set(&kept, hf_transfers_create(HF_STORAGE_REQUESTS));
 	return g_private_get(&kept);
 }
 
@@ -110,19 +107,20 @@ milliseconds(const HfStorage *storage, const char *key)
 	return strtol(hf_storage_setting(storage, key), NULL, 10);
 }
 
-/* What every connection to a store has in common, TLS included. */
 static void
-apply_settings(CURL *transfer, const HfStorage *storage)
+set_up(const HfExchange *exchange)
 {
-	curl_easy_setopt(transfer, CURLOPT_NOSIGNAL, 1L);
-	curl_easy_setopt(transfer, CURLOPT_QUICK_EXIT, 1L); /* never wait for the resolver's thread */
-	curl_easy_setopt(transfer, CURLOPT_PROTOCOLS_STR, "http,https");
-	curl_easy_setopt(transfer, CURLOPT_PROXY, "");
-	curl_easy_setopt(transfer, CURLOPT_PATH_AS_IS, 1L);
-	curl_easy_setopt(transfer, CURLOPT_USERAGENT, "hivefed");
-	curl_easy_setopt(transfer, CURLOPT_HTTP_VERSION, (long) CURL_HTTP_VERSION_1_1);
-	curl_easy_setopt(transfer, CURLOPT_CONNECTTIMEOUT_MS,
-					 milliseconds(storage, HF_SETTING_CONNECT_TIMEOUT));
+	const HfStorage *storage = exchange->storage;
+	HfTransferSettings settings = {milliseconds(storage, HF_SETTING_CONNECT_TIMEOUT)};
+
+	if (!exchange->is_public)
+	{
+		settings.ca_file = hf_storage_setting(storage, HF_SETTING_CA_FILE);
+		settings.certificate = hf_storage_setting(storage, HF_SETTING_CERTIFICATE);
+		settings.key = hf_storage_setting(storage, HF_SETTING_KEY);
+		settings.key_password = hf_storage_setting(storage, HF_SETTING_KEY_PASSWORD);
+	}
+	hf_transfer_set_up(exchange->transfer, &settings);
 }
 
 void
@@ -132,7 +130,8 @@ hf_exchange_request(HfExchange *exchange, const char *method, const char *url)
 	const char *host = strstr(url, "//") + 2;
 
 	exchange->origin = g_strndup(url, host - url + strcspn(host, "/?"));
-	apply_settings(transfer, exchange->storage);
+	set_up(exchange);
+	curl_easy_setopt(transfer, CURLOPT_PATH_AS_IS, 1L);
 	curl_easy_setopt(transfer, CURLOPT_URL, url);
 	curl_easy_setopt(transfer, CURLOPT_CUSTOMREQUEST, method);
 	curl_easy_setopt(transfer, CURLOPT_NOBODY, (long) (strcmp(method, "HEAD") == 0));
@@ -249,8 +248,8 @@ explain_failure(HfExchange *exchange, CURLcode outcome)
 		reason = "the reply is more than 128 MB too long";
 		hint = "Spread the files over several partitions.";
 	}
-	else if (outcome == CURLE_PEER_FAILED_VERIFICATION)
-		hint = "The certificate must name that host, and the system must know its issuer.";
+	else if (hf_transfer_remedy(outcome, reason))
+		hint = hf_transfer_remedy(outcome, reason);
 	else if (exchange->timed_out)
 		hint = "If it is only slow, raise the server option connect_timeout or read_timeout.";
 	hf_fail(&exchange->error, HF_ERROR_UNREACHABLE, "%s %s: %s",
@@ -315,18 +314,11 @@ attend(Run *run)
 static bool
 advance(Run *run)
 {
-	sigset_t all;
-	sigset_t before;
 	const CURLMsg *message;
 	bool ended = false;
 	int count;
 
-	/* The resolver's thread inherits the mask, and must never handle a backend's signals. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	curl_multi_perform(run->multi, &count);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-
+	hf_transfers_advance(run->multi);
 	while ((message = curl_multi_info_read(run->multi, &count)))
 	{
 		char *exchange;
@@ -352,7 +344,7 @@ static void
 run_exchanges(char *exchanges, size_t size, size_t count, bool stop_on_failure)
 {
 	g_autoptr(GPtrArray) active = g_ptr_array_new();
-	Run run = {thread_multi(), active};
+	Run run = {count > 0 ? thread_multi(((HfExchange *) exchanges)->storage) : NULL, active};
 	size_t next = 0;
 
 	for (;;)

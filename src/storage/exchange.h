@@ -27,6 +27,7 @@ typedef struct HfExchange HfExchange;
 struct HfExchange
 {
 	HfStorage *storage;
+	bool is_public; /* the settings' issuers and certificate are not meant for this store */
 
 	/* Calls hf_exchange_request(), or sets "error". */
 	void (*prepare)(HfExchange *exchange);

@@ -30,7 +30,7 @@ local_path(const char *rest)
 static char *
 remote_path(const char *scheme, const char *rest)
 {
-	bool is_hdfs = strcmp(scheme, "hdfs") == 0;
+	bool is_hdfs = g_str_has_suffix(scheme, "hdfs");
 	const char *start = rest[1] == '/' ? rest + 2 : rest;
 	size_t length = strcspn(start, "/");
 	g_autofree char *authority =
@@ -48,7 +48,7 @@ remote_path(const char *scheme, const char *rest)
 char *
 hf_storage_path(const char *location)
 {
-	static const char *const remote[] = {"hdfs", "s3", "s3a", "s3n", NULL};
+	static const char *const remote[] = {"hdfs", "webhdfs", "swebhdfs", "s3", "s3a", "s3n", NULL};
 	const char *rest = strchr(location, ':');
 	g_autofree char *scheme = rest ? g_ascii_strdown(location, rest - location) : NULL;
 

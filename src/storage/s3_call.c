@@ -116,6 +116,7 @@ hf_s3_request(HfS3Call *call, const char *method, const char *key, const char *q
 	g_string_append_uri_escaped(url, key[0] ? key : "/", "/", false);
 	if (query)
 		g_string_append_printf(url, "?%s", query);
+	call->exchange.is_public = hf_storage_setting(storage, HF_SETTING_S3_IS_AMAZON) != NULL;
 	hf_exchange_request(&call->exchange, method, url->str);
 	sign(&call->exchange);
 }

@@ -12,4 +12,7 @@ extern _Thread_local void (*hf_storage_wait_hook)(bool waiting);
 
 extern void hf_storage_close_connections(void);
 
+/* The next request to HDFS logs in anew.  Only for a process without threads. */
+extern void hf_storage_forget_logins(void);
+
 #endif

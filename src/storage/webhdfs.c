@@ -5,7 +5,7 @@
  * As on the local disk, new files and directories get the permissions of the
  * directory that they are in, so that Hive's users can go on writing there.
  */
-#include "storage/webhdfs_call.h"
+#include "storage/webhdfs_login.h"
 
 #define FILE_PERMISSIONS 0666
 #define OWNER_PERMISSIONS 0700
@@ -15,13 +15,6 @@ typedef struct Status
 	HfFileStatus file;
 	unsigned permissions;
 } Status;
-
-static bool
-run(HfStorage *storage, HfHdfsCall *call, GError **error)
-{
-	hf_hdfs_call_prepare(call, storage);
-	return hf_exchange_run(call, sizeof(*call), 1, error);
-}
 
 static bool
 parse_status(json_object *object, Status *status)
@@ -62,7 +55,7 @@ get_status(HfStorage *storage, const char *path, Status *status, GError **error)
 					   .take = take_status,
 					   .result = status};
 
-	return run(storage, &call, error);
+	return hf_hdfs_run(storage, &call, error);
 }
 
 static bool
@@ -104,15 +97,12 @@ list_paths(HfStorage *storage, HfListing *listings, int count)
 	g_autofree HfHdfsCall *calls = g_new(HfHdfsCall, count);
 
 	for (int i = 0; i < count; i++)
-	{
 		calls[i] = (HfHdfsCall){.method = "GET",
 								.path = listings[i].path,
 								.operation = "LISTSTATUS",
 								.take = take_listing,
 								.result = listings[i].files};
-		hf_hdfs_call_prepare(&calls[i], storage);
-	}
-	hf_exchange_run_each(calls, sizeof(*calls), count);
+	hf_hdfs_run_each(storage, calls, count);
 	for (int i = 0; i < count; i++)
 		listings[i].error = calls[i].exchange.error;
 }
@@ -153,7 +143,7 @@ read_range(HfStorageReader *reader, uint64_t offset, void *buffer, size_t length
 	g_autoptr(GError) failure = NULL;
 
 	/* A data node that fails in mid-reply may just end it. */
-	if (run(reader->storage, &call, &failure) && call.exchange.received != length &&
+	if (hf_hdfs_run(reader->storage, &call, &failure) && call.exchange.received != length &&
 		call.exchange.received != length + whole)
 		hf_fail(&failure, HF_ERROR_IO, "HDFS sent %" G_GUINT64_FORMAT " bytes instead of %zu",
 				call.exchange.received, length);
@@ -182,7 +172,7 @@ change(HfStorage *storage, HfHdfsCall call, bool *done, GError **error)
 {
 	call.take = take_boolean;
 	call.result = done;
-	return run(storage, &call, error);
+	return hf_hdfs_run(storage, &call, error);
 }
 
 static bool
@@ -230,7 +220,7 @@ upload(HfStorage *storage, const char *path, const char *bytes, size_t length, G
 	operation = g_strdup_printf("CREATE&permission=%o",
 								(directory.permissions | OWNER_PERMISSIONS) & FILE_PERMISSIONS);
 	call.operation = operation;
-	return run(storage, &call, error);
+	return hf_hdfs_run(storage, &call, error);
 }
 
 /* Without renameoptions, a directory at "to" would get the source put into it. */

@@ -36,6 +36,7 @@ remember_active(const HfHdfsCall *call)
 typedef struct Shortcut
 {
 	char *cluster;
+	char *token; /* that the name node was asked with, if any */
 	char *data_node;
 	char *name_node_parameter;
 	int uses_left;
@@ -47,6 +48,7 @@ free_shortcut(void *freed)
 	Shortcut *shortcut = freed;
 
 	g_free(shortcut->cluster);
+	g_free(shortcut->token);
 	g_free(shortcut->data_node);
 	g_free(shortcut->name_node_parameter);
 	g_free(shortcut);
@@ -61,9 +63,10 @@ remember_shortcut(const HfHdfsCall *call, const char *location)
 	const char *path = strstr(location, "/webhdfs/v1/");
 	const char *parameter = strstr(location, "&namenoderpcaddress=");
 
-	if (path && parameter && !strstr(location, "&delegation="))
+	if (path && parameter && (call->token || !strstr(location, "&delegation=")))
 	{
-		Shortcut shortcut = {g_strdup(call->cluster), g_strndup(location, path - location),
+		Shortcut shortcut = {g_strdup(call->cluster), g_strdup(call->token),
+							 g_strndup(location, path - location),
 							 g_strndup(parameter, strcspn(parameter + 1, "&") + 1), SHORTCUT_USES};
 
 		g_private_replace(&thread_shortcut, g_memdup2(&shortcut, sizeof(shortcut)));
@@ -91,6 +94,13 @@ find_cluster(const HfStorage *storage, const char *path, GError **error)
 		*port = '\0';
 		cluster = hf_storage_setting(storage, key);
 	}
+	if (cluster && g_str_has_prefix(path, "swebhdfs:") && strstr(cluster, "http://"))
+	{
+		hf_fail(error, HF_ERROR_DENIED, "the server's WebHDFS address is not encrypted");
+		hf_error_set_hint(error,
+						  "An swebhdfs: location needs https:// in the server option webhdfs.");
+		return NULL;
+	}
 	if (cluster)
 		return cluster;
 	hf_fail(error, HF_ERROR_UNSUPPORTED, "the server has no WebHDFS address for hdfs://%s",
@@ -107,11 +117,15 @@ static char *
 make_url(const HfHdfsCall *call, const char *node, const char *parameters)
 {
 	g_autofree char *path = hf_hdfs_escape(call->path);
-	g_autofree char *user = g_uri_escape_string(
-		hf_storage_setting(call->exchange.storage, HF_SETTING_HDFS_USER), NULL, false);
+	const char *user = hf_storage_setting(call->exchange.storage, HF_SETTING_HDFS_USER);
+	GString *url = g_string_new(node);
 
-	return g_strdup_printf("%s/webhdfs/v1%s?op=%s&user.name=%s%s", node, path, call->operation,
-						   user, parameters);
+	g_string_append_printf(url, "/webhdfs/v1%s?op=%s", path, call->operation);
+	if (call->token)
+		g_string_append_printf(url, "&delegation=%s", call->token);
+	else if (user)
+		g_string_append_uri_escaped(g_string_append(url, "&user.name="), user, NULL, false);
+	return g_string_free(g_string_append(url, parameters), false);
 }
 
 static char *
@@ -120,10 +134,38 @@ take_shortcut(const HfHdfsCall *call)
 	Shortcut *shortcut = g_private_get(&thread_shortcut);
 
 	if (!call->is_small_file || !shortcut || shortcut->uses_left == 0 ||
-		strcmp(shortcut->cluster, call->cluster) != 0)
+		strcmp(shortcut->cluster, call->cluster) != 0 ||
+		g_strcmp0(shortcut->token, call->token) != 0)
 		return NULL;
 	shortcut->uses_left--;
 	return make_url(call, shortcut->data_node, shortcut->name_node_parameter);
+}
+
+/* A gateway might take the login to hold for the connection, so that serves nothing else. */
+static void
+negotiate(HfHdfsCall *call, const char *node)
+{
+	HfExchange *exchange = &call->exchange;
+	HfStorage *storage = exchange->storage;
+	g_autofree char *host = NULL;
+	g_autofree char *header = NULL;
+	HfKerberosFailure failure;
+
+	g_uri_split_network(node, G_URI_FLAGS_PARSE_RELAXED, NULL, &host, NULL, NULL);
+	header = hf_kerberos_negotiate(
+		call->kerberos,
+		&(HfKerberosTarget){hf_storage_setting(storage, HF_SETTING_SERVICE_PRINCIPAL),
+							host ? host : "", storage->interrupt, storage->argument},
+		&failure);
+	if (header)
+	{
+		hf_exchange_add_header(exchange, "Authorization: %s", header);
+		curl_easy_setopt(exchange->transfer, CURLOPT_FORBID_REUSE, 1L);
+		return;
+	}
+	hf_fail(&exchange->error, HF_ERROR_DENIED, "%s", failure.reason);
+	if (failure.remedy)
+		hf_error_set_hint(&exchange->error, "%s", failure.remedy);
 }
 
 static void
@@ -137,6 +179,8 @@ ask_name_node(HfHdfsCall *call)
 		make_url(call, name_nodes[call->name_node], again ? "&overwrite=true" : "");
 
 	hf_exchange_request(&call->exchange, call->method, url);
+	if (call->kerberos)
+		negotiate(call, name_nodes[call->name_node]);
 }
 
 static void
@@ -144,10 +188,11 @@ prepare(HfExchange *exchange)
 {
 	HfHdfsCall *call = (HfHdfsCall *) exchange;
 
-	if (!call->cluster)
+	if (exchange->error)
+		return;
+	if (!call->started)
 	{
-		if (!(call->cluster = find_cluster(exchange->storage, call->path, &exchange->error)))
-			return;
+		call->started = true;
 		call->name_node = recall_active(call->cluster);
 		exchange->onward = take_shortcut(call);
 	}
@@ -189,6 +234,20 @@ text_member(json_object *object, const char *name)
 	return text ? text : "";
 }
 
+static const char *
+hint_on_denial(const HfHdfsCall *call)
+{
+	if (call->kerberos)
+		return "Check that the URL has the name node's own name, that the cluster trusts the "
+			   "principal's realm, and the server option webhdfs_service_principal.";
+	if (call->token)
+		return "HDFS is asked as the user mapping's Kerberos principal.";
+	if (call->exchange.status == 401)
+		return "If the cluster uses Kerberos, give \"keytab\" or \"ticket_cache\" in the user "
+			   "mapping.";
+	return "HDFS is asked as the user mapping's \"user\", or else as the role.";
+}
+
 static HfNextStep
 take_exception(HfHdfsCall *call, json_object *exception, bool from_data_node)
 {
@@ -200,20 +259,26 @@ take_exception(HfHdfsCall *call, json_object *exception, bool from_data_node)
 				 {"FileAlreadyExistsException", HF_ERROR_EXISTS},
 				 {"PathIsNotEmptyDirectoryException", HF_ERROR_EXISTS},
 				 {"AccessControlException", HF_ERROR_DENIED},
-				 {"SecurityException", HF_ERROR_DENIED}};
+				 {"SecurityException", HF_ERROR_DENIED},
+				 {"InvalidToken", HF_ERROR_DENIED}};
 	HfExchange *exchange = &call->exchange;
 	const char *name = text_member(exception, "exception");
-	const char *message = text_member(exception, "message");
+	g_autoptr(GString) message = g_string_new(text_member(exception, "message"));
 	HfEngineError code = HF_ERROR_IO;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
 		if (strcmp(name, codes[i].name) == 0)
 			code = codes[i].code;
-	hf_fail(&exchange->error, code, "HDFS says: %.*s (%s)", (int) MIN(strcspn(message, "\n"), 500),
-			message, name);
+	if (call->token)
+	{
+		g_string_replace(message, call->token, "...", 0);
+		call->token_refused =
+			strcmp(name, "InvalidToken") == 0 || strstr(message->str, "InvalidToken") != NULL;
+	}
+	hf_fail(&exchange->error, code, "HDFS says: %.*s (%s)",
+			(int) MIN(strcspn(message->str, "\n"), 500), message->str, name);
 	if (code == HF_ERROR_DENIED)
-		hf_error_set_hint(&exchange->error,
-						  "HDFS is asked as the user mapping's \"user\", or else as the role.");
+		hf_error_set_hint(&exchange->error, "%s", hint_on_denial(call));
 
 	if (strcmp(name, "StandbyException") == 0 ||
 		strcmp(name, "ObserverRetryOnActiveException") == 0)
@@ -253,7 +318,6 @@ take_reply(HfHdfsCall *call, json_object *reply, bool from_data_node)
 {
 	HfExchange *exchange = &call->exchange;
 	json_object *exception = json_object_object_get(reply, "RemoteException");
-	HfNextStep step;
 
 	if (exception)
 		return take_exception(call, exception, from_data_node);
@@ -265,10 +329,15 @@ take_reply(HfHdfsCall *call, json_object *reply, bool from_data_node)
 		(!call->take || call->take(call, reply)))
 		return HF_STEP_END;
 
-	step = hf_exchange_reject(exchange, "WebHDFS", "webhdfs");
-	if (exchange->status == 401)
-		hf_error_set_hint(&exchange->error, "Clusters that ask for Kerberos are not supported.");
-	return step;
+	if (exchange->status != 401 && !(exchange->status == 403 && call->kerberos))
+		return hf_exchange_reject(exchange, "WebHDFS", "webhdfs");
+
+	/* The filter in front of WebHDFS answers in HTML. */
+	call->token_refused = call->token != NULL;
+	hf_fail(&exchange->error, HF_ERROR_DENIED, "HDFS refused the login, with HTTP status %ld",
+			exchange->status);
+	hf_error_set_hint(&exchange->error, "%s", hint_on_denial(call));
+	return HF_STEP_END;
 }
 
 static HfNextStep
@@ -295,4 +364,7 @@ void
 hf_hdfs_call_prepare(HfHdfsCall *call, HfStorage *storage)
 {
 	call->exchange = (HfExchange){.storage = storage, .prepare = prepare, .conclude = conclude};
+	call->cluster = find_cluster(storage, call->path, &call->exchange.error);
+	call->started = call->saw_standby = call->token_refused = false;
+	call->name_nodes_tried = 0;
 }

@@ -7,6 +7,7 @@
 
 #include <json.h>
 
+#include "kerberos/kerberos.h"
 #include "storage/exchange.h"
 
 typedef struct HfHdfsCall HfHdfsCall;
@@ -28,14 +29,20 @@ struct HfHdfsCall
 	bool (*take)(HfHdfsCall *call, json_object *reply);
 	void *result;
 
-	/* The rest is webhdfs_call.c's own. */
+	/* Who asks, as webhdfs_login.c says.  With neither, the settings' user name is sent. */
+	HfKerberos *kerberos;
+	char *token; /* escaped */
+	bool token_refused;
 	const char *cluster; /* its URLs */
+
+	/* The rest is webhdfs_call.c's own. */
+	bool started;
 	int name_node;
 	int name_nodes_tried;
 	bool saw_standby;
 };
 
-/* Readies the call for hf_exchange_run(). */
+/* Readies the call for hf_exchange_run(), also once more; or sets its error. */
 extern void hf_hdfs_call_prepare(HfHdfsCall *call, HfStorage *storage);
 
 /* The path within its cluster, escaped for a URL; g_free() it. */
