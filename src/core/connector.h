@@ -242,6 +242,7 @@ struct HfConnector
 
 	/* The request in the remote's language. */
 	const char *explain_label;
+	const char *(*explain_label_of)(const HfRequest *request); /* in its place, if it varies */
 	char *(*explain)(const HfRequest *request);
 };
 

@@ -6,6 +6,7 @@
 
 #include "commands/explain.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
@@ -80,14 +81,32 @@ explain_reasons(List *reasons, ExplainState *explain)
 		ExplainPropertyList("Stays Local", texts, explain);
 }
 
+static bool
+has_parameter(Node *node, void *context)
+{
+	return node && (IsA(node, Param) || expression_tree_walker(node, has_parameter, context));
+}
+
+/* The request may depend on the splits that are left, as far as they are known now. */
+static void
+set_key_filter(HfRequest *request, List *conditions)
+{
+	request->key_filter = has_parameter((Node *) conditions, NULL)
+							  ? NULL
+							  : hf_key_filter_make(request->table, conditions);
+}
+
 static void
 explain_scan(ForeignScanState *node, ExplainState *explain)
 {
 	HfScan *scan = node->fdw_state;
 	const HfQuery *query = scan->query;
-	const HfRequest *request = hf_scan_make_request(scan, query);
+	HfRequest *request = hf_scan_make_request(scan, query);
 	const HfConnector *connector = scan->table->login->connector;
 
+	set_key_filter(request, query->parts[HF_KEY_CONDITIONS]);
+	for (int i = 0; i < list_length(request->inputs); i++)
+		set_key_filter(list_nth(request->inputs, i), list_nth(scan->statement->key_conditions, i));
 	if (scan->statement)
 		explain_inputs(scan->statement, explain);
 	else if (((Scan *) node->ss.ps.plan)->scanrelid == 0)
@@ -96,7 +115,8 @@ explain_scan(ForeignScanState *node, ExplainState *explain)
 		ExplainPropertyText("Split Filter",
 							describe_filter(scan->table, query->parts[HF_KEY_CONDITIONS]), explain);
 	explain_reasons(query->reasons, explain);
-	ExplainPropertyText(connector->explain_label, connector->explain(request), explain);
+	ExplainPropertyText(connector->explain_label ?: connector->explain_label_of(request),
+						connector->explain(request), explain);
 	if (scan->ahead)
 		ExplainPropertyBool("Concurrent", true, explain);
 	if (explain->analyze)

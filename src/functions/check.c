@@ -19,7 +19,9 @@
 #include "fdw/import.h"
 #include "functions/catalogs.h"
 #include "functions/check.h"
+#include "hive/connector.h"
 #include "hive/namespace.h"
+#include "hive/remote/session.h"
 #include "net/endpoints.h"
 #include "net/socket.h"
 
@@ -151,6 +153,29 @@ log_in_and_list(Check *check)
 }
 
 static void
+query_hiveserver2(void *argument)
+{
+	Check *check = argument;
+
+	hf_remote_texts(check->login, "SELECT 1");
+	check->summary = psprintf("It is %s.", hf_remote_product(check->login));
+}
+
+static void
+check_hiveserver2(Check *check)
+{
+	const char *address = check->login->connector == &hf_hive_connector
+							  ? hf_option(&check->login->options, "hiveserver2")
+							  : NULL;
+	const ErrorData *error = address ? hf_attempt(query_hiveserver2, check) : NULL;
+
+	if (error)
+		report_error(check, "query", address, error, "Check HiveServer2's log.");
+	else if (address)
+		report(check, "query", address, "t", check->summary, NULL);
+}
+
+static void
 read_described(const HfRemoteTable *table, void *argument)
 {
 	Probe *probe = argument;
@@ -224,6 +249,7 @@ hivefed_check(PG_FUNCTION_ARGS)
 	report(&check, "settings", check.server_name, "t", NULL, NULL);
 	if (!reach_all(&check) || !log_in_and_list(&check))
 		return (Datum) 0;
+	check_hiveserver2(&check);
 
 	if (XactReadOnly)
 		report(&check, "read", NULL, NULL, "This step makes a temporary table.",

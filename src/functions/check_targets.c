@@ -15,6 +15,7 @@
 #include "hive/metastore_client.h"
 #include "hive/name_nodes.h"
 #include "hive/namespace.h"
+#include "hive/remote/link.h"
 #include "net/zookeeper.h"
 #include "solr/connector.h"
 #include "storage/settings.h"
@@ -81,6 +82,8 @@ hive_addresses(const HfLogin *login)
 		addresses =
 			add_address(addresses, (HfEndpoint){address->host, address->port}, "metastore", false);
 	}
+	foreach(cell, hf_remote_link_endpoints(login))
+		addresses = add_address(addresses, *(HfEndpoint *) lfirst(cell), "HiveServer2", true);
 	foreach(cell, site->clusters)
 		addresses = add_urls(addresses, ((HfHdfsCluster *) lfirst(cell))->urls, "name node", true);
 	for (int i = 0; i < list_length(settings); i += 2)

@@ -7,6 +7,7 @@
 #include "pgtime.h"
 #include "utils/builtins.h"
 
+#include "core/security_options.h"
 #include "hive/connector.h"
 #include "hive/describe.h"
 #include "hive/engine_scan.h"
@@ -14,11 +15,15 @@
 #include "hive/handover.h"
 #include "hive/metastore_client.h"
 #include "core/names.h"
+#include "hive/remote/link.h"
+#include "hive/remote/reader.h"
+#include "hive/remote/scan.h"
 #include "hive/splits.h"
 #include "hive/storage_settings.h"
 #include "hive/write/insert.h"
 #include "hive/write/pending.h"
 #include "hive/write/tables.h"
+#include "hive/write/target.h"
 
 static void
 check_metastore(const char *name, const char *value)
@@ -79,9 +84,24 @@ static const HfOption options[] = {
 	 .default_value = "UTC",
 	 .check = check_time_zone},
 	HF_STORAGE_OPTIONS,
+	{.name = "hiveserver2", .places = HF_ON_SERVER, .check = hf_remote_link_check_address},
+	{.name = "hiveserver2_auth",
+	 .places = HF_ON_SERVER,
+	 .default_value = "plain",
+	 .check = hf_remote_link_check_auth},
+	HF_SERVICE_OPTIONS("hiveserver2_"),
+	{.name = "execution",
+	 .places = HF_ON_SERVER | HF_ON_TABLE,
+	 .default_value = "auto",
+	 .check = hf_check_execution},
+	{.name = "remote_threshold",
+	 .places = HF_ON_SERVER | HF_ON_TABLE,
+	 .default_value = "100GB",
+	 .check = hf_check_size},
 	{.name = "hbase_server", .places = HF_ON_SERVER},
 	{.name = "accumulo_server", .places = HF_ON_SERVER},
 	{.name = "user", .places = HF_ON_MAPPING},
+	{.name = "password", .places = HF_ON_MAPPING},
 	{.name = "schema_name", .places = HF_ON_TABLE},
 	{.name = "table_name", .places = HF_ON_TABLE},
 	{.name = NULL}};
@@ -98,6 +118,11 @@ check_options(const HfOptions *given, int place)
 						errmsg("a Hive server needs exactly one of the options \"metastore\", "
 							   "\"hive_site\" and \"warehouse\""),
 						errhint("For example: OPTIONS (metastore 'thrift://host:9083').")));
+	if (hf_option(given, "warehouse") && hf_option(given, "hiveserver2"))
+		ereport(ERROR,
+				(errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				 errmsg("the option \"hiveserver2\" needs a metastore"),
+				 errhint("Name HiveServer2's own metastore in the place of \"warehouse\".")));
 }
 
 static void
@@ -111,8 +136,45 @@ authorize(const HfLogin *login)
 static void
 resolve(HfTable *table, bool planning)
 {
-	hf_engine_warm_up();
+	if (pg_strcasecmp(hf_option(&table->options, "execution"), "remote") != 0)
+		hf_engine_warm_up();
 	hf_source_attach(table, planning);
+}
+
+/* What reads a scan's rows: one of the two. */
+typedef struct Reader
+{
+	HfRemoteReader *remote;
+	void *engine;
+} Reader;
+
+static HfFit
+rate_condition(const HfTable *table, const HfExpr *condition)
+{
+	HfRequest request = {.table = unconstify(HfTable *, table), .limit = -1};
+
+	if (!hf_needs_remote(&request))
+		return hf_engine_rate_condition(table, condition);
+	request.conditions = list_make1(unconstify(HfExpr *, condition));
+	return hf_remote_refusal(&request) ? HF_FIT_NONE : HF_FIT_EXACT;
+}
+
+static const char *
+refusal(const HfRequest *request)
+{
+	return hf_needs_remote(request) ? hf_remote_refusal(request) : hf_engine_refusal(request);
+}
+
+static bool
+accepts(const HfRequest *request)
+{
+	return refusal(request) == NULL;
+}
+
+static HfEstimate
+estimate(const HfRequest *request)
+{
+	return hf_needs_remote(request) ? hf_remote_estimate(request) : hf_hive_estimate(request);
 }
 
 static HfSplits
@@ -132,6 +194,8 @@ list_splits(const HfRequest *request, HfCounters *counters)
 	HfSplits all = {0};
 	ListCell *cell;
 
+	if (hf_take_remote_route(request))
+		return hf_remote_splits(request, counters);
 	if (!request->select)
 		return list_table_splits(request, counters);
 	foreach(cell, request->inputs)
@@ -143,6 +207,68 @@ list_splits(const HfRequest *request, HfCounters *counters)
 		all.of_inputs = lappend(all.of_inputs, own);
 	}
 	return all;
+}
+
+/* Rows from HiveServer2 reach a destination through PostgreSQL. */
+static void *
+open_reader(const HfRequest *request, const HfSplits *splits, HfCounters *counters)
+{
+	Reader *reader = palloc0(sizeof(Reader));
+
+	if (hf_splits_are_remote(splits))
+		reader->remote = hf_remote_open_splits(request, splits);
+	else
+		reader->engine = hf_engine_open(request, splits, counters);
+	return reader->remote || reader->engine ? reader : NULL;
+}
+
+static HfBatch *
+next_batch(void *argument)
+{
+	const Reader *reader = argument;
+
+	return reader->remote ? hf_remote_next_batch(reader->remote)
+						  : hf_engine_next_batch(reader->engine);
+}
+
+/* Nothing is written by way of HiveServer2. */
+static void
+require_own_files(const HfTable *table, const char *action)
+{
+	const HfSource *source = table->remote;
+	const HfProblem *problem = source->local_problem;
+
+	if (problem)
+		hf_write_problem_raise(
+			&(HfProblem){problem->sqlstate, problem->reason, "Change it in Hive."}, action,
+			source->descriptor);
+}
+
+static void *
+begin_write(const HfTable *table, HfWriteKind kind)
+{
+	require_own_files(table, "write to");
+	return hf_hive_begin_write(table, kind);
+}
+
+static void
+truncate_table(const HfTable *table)
+{
+	require_own_files(table, "truncate");
+	hf_hive_truncate(table);
+}
+
+static char *
+explain(const HfRequest *request)
+{
+	return hf_explains_remote_route(request) ? hf_remote_explain(request)
+											 : hf_engine_explain(request);
+}
+
+static const char *
+explain_label_of(const HfRequest *request)
+{
+	return hf_explains_remote_route(request) ? "HiveServer2 SQL" : "Engine SQL";
 }
 
 static void
@@ -179,20 +305,20 @@ const HfConnector hf_hive_connector = {
 	.describe_tables = hf_hive_describe_tables,
 	.resolve = resolve,
 	.unreadable = report_unreadable,
-	.rate_condition = hf_engine_rate_condition,
-	.accepts = hf_engine_accepts,
-	.refusal = hf_engine_refusal,
-	.estimate = hf_hive_estimate,
+	.rate_condition = rate_condition,
+	.accepts = accepts,
+	.refusal = refusal,
+	.estimate = estimate,
 	.splits = list_splits,
-	.open = hf_engine_open,
-	.next_batch = hf_engine_next_batch,
-	.begin_write = hf_hive_begin_write,
+	.open = open_reader,
+	.next_batch = next_batch,
+	.begin_write = begin_write,
 	.write_row = hf_hive_write_row,
 	.end_write = hf_hive_end_write,
 	.only_inserts = true,
 	.can_copy = hf_hive_can_copy,
-	.truncate = hf_hive_truncate,
+	.truncate = truncate_table,
 	.holds_writes = hf_has_pending_steps,
-	.explain_label = "Engine SQL",
-	.explain = hf_engine_explain,
+	.explain_label_of = explain_label_of,
+	.explain = explain,
 };

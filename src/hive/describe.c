@@ -12,11 +12,9 @@
 #include "hive/file_schema.h"
 #include "hive/formats.h"
 #include "core/names.h"
-#include "hive/own_schema.h"
+#include "hive/remote/tables.h"
 #include "hive/spark.h"
 #include "hive/types.h"
-
-#define TABLES_PER_CALL 100
 
 List *
 hf_hive_list_tables(const HfLogin *login, const char *schema)
@@ -72,12 +70,17 @@ describe(const HfTableDescriptor *descriptor, const HfProblem *problem)
 	return table;
 }
 
+/* Without a server for its store, such a table is left to HiveServer2 if there is one. */
 static const HfHiveHandler *
-handler_of(const HfTableDescriptor *descriptor)
+handler_of(const HfLogin *login, const HfTableDescriptor *descriptor)
 {
-	if (hf_handler_stores(&hf_hbase_handler, descriptor))
-		return &hf_hbase_handler;
-	return hf_handler_stores(&hf_accumulo_handler, descriptor) ? &hf_accumulo_handler : NULL;
+	const HfHiveHandler *handler =
+		hf_handler_stores(&hf_hbase_handler, descriptor) ? &hf_hbase_handler : &hf_accumulo_handler;
+
+	if (hf_option(&login->options, "hiveserver2") &&
+		!hf_option(&login->options, handler->server_option))
+		return NULL;
+	return hf_handler_stores(handler, descriptor) ? handler : NULL;
 }
 
 static List *
@@ -85,30 +88,27 @@ describe_from_metastore(const HfLogin *login, const char *database, List *names)
 {
 	const HfFileAccess *access = hf_file_access(login);
 	List *tables = NIL;
+	List *batch = NIL;
+	ListCell *cell;
 
-	for (int start = 0; start < list_length(names); start += TABLES_PER_CALL)
+	foreach(cell, names)
+		batch = lappend(batch, hf_to_utf8(lfirst(cell)));
+	foreach(cell, hf_metastore_tables(login, database, batch))
 	{
-		List *batch = NIL;
-		ListCell *cell;
+		HfTableDescriptor *descriptor = lfirst(cell);
+		const HfHiveHandler *handler = handler_of(login, descriptor);
+		const HfProblem *problem;
+		HfRouting routing;
 
 		CHECK_FOR_INTERRUPTS();
-		for (int i = start; i < Min(start + TABLES_PER_CALL, list_length(names)); i++)
-			batch = lappend(batch, hf_to_utf8(list_nth(names, i)));
-		foreach(cell, hf_metastore_tables(login, database, batch))
+		if (handler)
 		{
-			HfTableDescriptor *descriptor = lfirst(cell);
-			const HfHiveHandler *handler = handler_of(descriptor);
-			const HfProblem *problem;
-
-			if (handler)
-			{
-				tables = lappend(tables, describe(descriptor, NULL));
-				hf_handler_adopt(handler, login, llast(tables), descriptor);
-				continue;
-			}
-			problem = hf_adopt_own_schema(access, &descriptor);
-			tables = lappend(tables, describe(descriptor, problem));
+			tables = lappend(tables, describe(descriptor, NULL));
+			hf_handler_adopt(handler, login, llast(tables), descriptor);
+			continue;
 		}
+		problem = hf_route_table(login, &login->options, access, &descriptor, &routing);
+		tables = lappend(tables, describe(descriptor, problem));
 	}
 	return tables;
 }

@@ -156,12 +156,6 @@ hf_engine_refusal(const HfRequest *request)
 	return hf_sql_statement(request, false)->reason;
 }
 
-bool
-hf_engine_accepts(const HfRequest *request)
-{
-	return hf_engine_refusal(request) == NULL;
-}
-
 char *
 hf_engine_explain(const HfRequest *request)
 {

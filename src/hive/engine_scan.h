@@ -25,7 +25,6 @@ typedef enum HfHiveCounter
 
 /* Entries of HfConnector. */
 extern HfFit hf_engine_rate_condition(const HfTable *table, const HfExpr *condition);
-extern bool hf_engine_accepts(const HfRequest *request);
 extern const char *hf_engine_refusal(const HfRequest *request);
 extern void *hf_engine_open(const HfRequest *request, const HfSplits *splits, HfCounters *counters);
 extern HfBatch *hf_engine_next_batch(void *reader);

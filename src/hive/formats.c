@@ -11,7 +11,8 @@
 #include "core/names.h"
 #include "hive/spark.h"
 
-#define COPY_HINT "Copy its rows to a table stored as Parquet, ORC or text."
+#define COPY_HINT                                                                                  \
+	"Read it through HiveServer2, with the server's option \"hiveserver2\" and if need be the option \"execution\", or copy its rows to a table stored as Parquet, ORC or text."
 
 #define HIVE "org.apache.hadoop.hive."
 #define LINES "org.apache.hadoop.mapred.TextInputFormat"

@@ -363,20 +363,26 @@ hf_source_of_files(const HfLogin *login, HfTableDescriptor *descriptor)
 }
 
 static void
-look_up_in_metastore(HfSource *source, const HfLogin *login, const char *database, const char *name)
+look_up_in_metastore(HfSource *source, const HfTable *foreign_table, const char *database,
+					 const char *name)
 {
+	const HfLogin *login = foreign_table->login;
 	const HfSite *site = hf_metastore_site(login);
 	HfTableDescriptor *table = hf_current_table(login, database, name);
-	const HfProblem *problem = hf_adopt_own_schema(source->access, &table);
+	HfRouting routing;
+	const HfProblem *problem =
+		hf_route_table(login, &foreign_table->options, source->access, &table, &routing);
 
 	hf_problem_raise(problem, table, "");
 	source->descriptor = table;
+	source->route = source->route_taken = routing.route;
+	source->local_problem = routing.local_problem;
 	if (hf_spark_provider(table))
 		add_property(source, HF_PROPERTY_SPARK, "true");
-	if (hf_transaction_kind(table) != HF_NOT_TRANSACTIONAL)
+	if (hf_transaction_kind(table) != HF_NOT_TRANSACTIONAL && source->route < HF_ROUTE_REMOTE)
 		source->acid =
 			(HfAcidTable){login, source->access, table, hf_snapshot_take(login, table, true)};
-	if (hf_transaction_kind(table) == HF_FULL_ACID)
+	if (hf_transaction_kind(table) == HF_FULL_ACID && source->acid.snapshot)
 		add_property(source, HF_PROPERTY_WRITE_IDS,
 					 hf_visible_ids_text(source->acid.snapshot->writes));
 	add_property(source, HF_PROPERTY_HIVE_VERSION, psprintf("%d", table->hive_version));
@@ -419,7 +425,7 @@ hf_source_open(HfTable *table)
 	if (source->access->warehouse)
 		look_up_in_warehouse(source, table, database, name);
 	else
-		look_up_in_metastore(source, table->login, database, name);
+		look_up_in_metastore(source, table, database, name);
 	MemoryContextSwitchTo(caller);
 	return source;
 }
@@ -433,4 +439,6 @@ hf_source_bind(HfSource *source, HfTable *table)
 	source->acid.login = table->login;
 	table->remote = source;
 	MemoryContextSwitchTo(caller);
+	if (source->route >= HF_ROUTE_REMOTE)
+		hf_prepare_remote_table(table, source->route);
 }

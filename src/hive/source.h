@@ -11,6 +11,7 @@
 
 #include "hive/acid_files.h"
 #include "hive/columns.h"
+#include "hive/remote/tables.h"
 
 /* What a group of partitions has in common. */
 typedef struct HfPartitionLayout
@@ -45,6 +46,9 @@ typedef struct HfSource
 	MemoryContext context; /* holds all of this */
 	HfTableDescriptor *descriptor;
 	HfBinding binding;
+	HfRoute route;
+	HfRoute route_taken; /* by the latest scan, for EXPLAIN; else as "route" */
+	const HfProblem *local_problem;
 	const HfFileAccess *access;
 	HfAcidTable acid; /* has no snapshot unless the table is transactional */
 	const char *default_partition;

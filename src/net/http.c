@@ -188,25 +188,25 @@ advance(HfHttpClient *client)
 	}
 }
 
-/* Each request has its own: a cookie would expire, and could be replayed until then. */
+/* NULL without Kerberos.  Each request has its own token: a cookie could be replayed. */
 static char *
-kerberos_header(const HfSecurity *security, const char *url)
+kerberos_host(const HfSecurity *security, const char *url)
 {
 	char *host = NULL;
 
 	if (!security->kerberos ||
 		!g_uri_split_network(url, G_URI_FLAGS_PARSE_RELAXED, NULL, &host, NULL, NULL))
 		return NULL;
-	return psprintf("Authorization: %s", hf_security_negotiate(security, hf_adopt_string(host)));
+	return hf_adopt_string(host);
 }
 
-HfHttpCall *
-hf_http_start(HfHttpClient *client, const char *url, const char *content_type,
-			  const StringInfoData *body)
+static HfHttpCall *
+start_call(HfHttpClient *client, const char *url, const char *content_type,
+		   const StringInfoData *body, const char *token)
 {
 	HfHttpCall *call = palloc0(sizeof(HfHttpCall));
 	const char *type_header = body ? psprintf("Content-Type: %s", content_type) : NULL;
-	const char *login_header = kerberos_header(client->settings.security, url);
+	const char *login_header = token ? psprintf("Authorization: %s", token) : NULL;
 
 	call->server_name = pstrdup(client->settings.server_name);
 	call->context = CurrentMemoryContext;
@@ -232,6 +232,9 @@ hf_http_start(HfHttpClient *client, const char *url, const char *content_type,
 	if (body)
 	{
 		call->headers = curl_slist_append(curl_slist_append(call->headers, type_header), "Expect:");
+
+		/* Hadoop's filter against forged requests asks for it. */
+		call->headers = curl_slist_append(call->headers, "X-XSRF-HEADER: true");
 		curl_easy_setopt(call->transfer, CURLOPT_POSTFIELDSIZE, (long) body->len);
 		curl_easy_setopt(call->transfer, CURLOPT_POSTFIELDS, body->data);
 	}
@@ -240,6 +243,48 @@ hf_http_start(HfHttpClient *client, const char *url, const char *content_type,
 		elog(ERROR, "could not start a transfer with libcurl");
 	advance(client);
 	return call;
+}
+
+HfHttpCall *
+hf_http_start(HfHttpClient *client, const char *url, const char *content_type,
+			  const StringInfoData *body)
+{
+	const char *host = kerberos_host(client->settings.security, url);
+
+	return start_call(client, url, content_type, body,
+					  host ? hf_security_negotiate(client->settings.security, host) : NULL);
+}
+
+bool
+hf_http_post_quietly(HfHttpClient *client, const char *url, const char *content_type,
+					 const StringInfoData *body, int timeout_ms)
+{
+	const HfSecurity *security = client->settings.security;
+	const char *host = kerberos_host(security, url);
+	TimestampTz start = GetCurrentTimestamp();
+	char *token = NULL;
+	HfHttpCall *call;
+
+	if (host)
+	{
+		HfKerberosTarget target = hf_security_target(security, host);
+		HfKerberosFailure failure;
+
+		if (!(token = hf_kerberos_negotiate(security->kerberos, &target, &failure)))
+			return false;
+		token = hf_adopt_string(token);
+	}
+	if (!AcquireExternalFD())
+		return false;
+	ReleaseExternalFD();
+	call = start_call(client, url, content_type, body, token);
+	while (call->client && !TimestampDifferenceExceeds(start, GetCurrentTimestamp(), timeout_ms))
+	{
+		curl_multi_poll(client->multi, NULL, 0, POLL_MS, NULL);
+		advance(client);
+	}
+	abandon_call(call);
+	return call->outcome == CURLE_OK && call->status == 200;
 }
 
 static int64

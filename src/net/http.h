@@ -39,6 +39,10 @@ extern HfHttpClient *hf_http_client_create(const HfHttpSettings *settings);
 extern HfHttpCall *hf_http_start(HfHttpClient *client, const char *url, const char *content_type,
 								 const StringInfoData *body);
 
+/* For cleaning up: a POST that raises no error and heeds no cancel.  True for status 200. */
+extern bool hf_http_post_quietly(HfHttpClient *client, const char *url, const char *content_type,
+								 const StringInfoData *body, int timeout_ms);
+
 /* The functions below wait, and raise an error if a transfer fails. */
 
 /* The position in the list of a call for which hf_http_read() will not wait. */

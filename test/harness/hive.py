@@ -44,6 +44,10 @@ class Hive:
         return self._services.port("hive", self._metastore)
 
     @property
+    def sql_port(self) -> int:
+        return self._services.port("hive", self._hiveserver2)
+
+    @property
     def uri(self) -> str:
         return f"thrift://127.0.0.1:{self.port}"
 

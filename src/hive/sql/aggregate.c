@@ -193,14 +193,14 @@ static void
 write_argument(HfSql *sql, const HfExpr *aggregate, const char *template, const HfExpr *arg)
 {
 	if (aggregate->filter)
-		hf_sql_write(sql, "CASE WHEN %e THEN ", aggregate->filter);
-	hf_sql_write(sql, arg ? template : aggregate->filter ? "true" : "*", arg);
+		hf_sql_write(sql, "CASE WHEN %c THEN ", aggregate->filter);
+	hf_sql_write(sql, arg ? template : aggregate->filter ? "true" : "*", arg, arg);
 	hf_sql_write(sql, aggregate->filter ? " END" : "");
 }
 
-static void
-write_call(HfSql *sql, const char *function, const HfExpr *aggregate, const char *template,
-		   const HfExpr *arg)
+void
+hf_sql_aggregate_call(HfSql *sql, const char *function, const HfExpr *aggregate,
+					  const char *template, const HfExpr *arg)
 {
 	hf_sql_write(sql, "%s(%s", function, aggregate->distinct ? "DISTINCT " : "");
 	write_argument(sql, aggregate, template, arg);
@@ -222,19 +222,19 @@ write_sum(HfSql *sql, const HfExpr *sum)
 	if (hf_is_free(sum))
 	{
 		hf_sql_require(sql, !sum->window);
-		write_call(sql, "numeric_sum", sum, "%f", term);
+		hf_sql_aggregate_call(sql, "numeric_sum", sum, "%f", term);
 		return;
 	}
 
 	hf_sql_write(sql, sum->type == FLOAT8OID ? "checked_sum(" : "CAST(");
-	write_call(sql, "sum", sum, "%e", term);
+	hf_sql_aggregate_call(sql, "sum", sum, "%e", term);
 	if (sum->type != FLOAT8OID)
 	{
 		hf_sql_cast_target(sql, sum);
 		return;
 	}
 	hf_sql_write(sql, ", ");
-	write_call(sql, "max", sum, "abs(%e)", term);
+	hf_sql_aggregate_call(sql, "max", sum, "abs(%e)", term);
 	hf_sql_write(sql, ")");
 }
 
@@ -261,7 +261,7 @@ write_extreme(HfSql *sql, const HfExpr *extreme)
 		hf_sql_write(sql, ", %q)", hf_sql_locale(sql, extreme->collation, LC_COLLATE));
 	}
 	else
-		write_call(sql, name, extreme, "%e", arg);
+		hf_sql_aggregate_call(sql, name, extreme, "%e", arg);
 }
 
 void
@@ -277,9 +277,9 @@ hf_sql_aggregate(HfSql *sql, const HfExpr *aggregate)
 	{
 		hf_sql_require(sql,
 					   !aggregate->distinct || hf_collation_equals_bytewise(aggregate->collation));
-		write_call(sql, "count", aggregate, aggregate->distinct ? "%k" : "%e", arg);
+		hf_sql_aggregate_call(sql, "count", aggregate, aggregate->distinct ? "%k" : "%e", arg);
 	}
 	else
-		write_call(sql, aggregate->kind == HF_BOOL_AND ? "bool_and" : "bool_or", aggregate, "%e",
-				   arg);
+		hf_sql_aggregate_call(sql, aggregate->kind == HF_BOOL_AND ? "bool_and" : "bool_or",
+							  aggregate, "%e", arg);
 }

@@ -70,7 +70,7 @@ hf_sql_locale(HfSql *sql, Oid collation, int category)
 
 /* The two systems differ on positions before the start and on negative lengths. */
 void
-hf_sql_substring(HfSql *sql, const HfExpr *expr)
+hf_sql_require_plain_substring(HfSql *sql, const HfExpr *expr)
 {
 	for (int i = 1; i < list_length(expr->args); i++)
 	{
@@ -80,6 +80,12 @@ hf_sql_substring(HfSql *sql, const HfExpr *expr)
 					   bound->kind == HF_CONSTANT && !bound->isnull && hf_expr_integer(bound) >= 1);
 	}
 	hf_sql_require(sql, hf_sql_characters_agree());
+}
+
+void
+hf_sql_substring(HfSql *sql, const HfExpr *expr)
+{
+	hf_sql_require_plain_substring(sql, expr);
 	hf_sql_write(sql, "substring(");
 	hf_sql_write_list(sql, "%e", expr->args, ", ");
 	hf_sql_write(sql, ")");

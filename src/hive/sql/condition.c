@@ -50,15 +50,15 @@ hf_sql_connective(HfSql *sql, const HfExpr *expr)
 	hf_sql_write(sql, guarded ? " END" : ")");
 }
 
-static void
-add_sources(List **sources, const HfExpr *expr)
+void
+hf_sql_add_sources(List **sources, const HfExpr *expr)
 {
 	ListCell *cell;
 
 	if (expr->kind == HF_COLUMN || expr->kind == HF_OUTPUT)
 		*sources = list_append_unique_ptr(*sources, unconstify(HfFrom *, expr->from));
 	foreach(cell, expr->args)
-		add_sources(sources, lfirst(cell));
+		hf_sql_add_sources(sources, lfirst(cell));
 }
 
 /* Conditions on the same tables, which DuckDB evaluates at the same point and in any order. */
@@ -106,7 +106,7 @@ hf_sql_conditions(HfSql *sql, List *conditions)
 		List *sources = NIL;
 		Stage *stage;
 
-		add_sources(&sources, condition);
+		hf_sql_add_sources(&sources, condition);
 		stage = stage_on(&stages, sources);
 		if (!hf_expr_has_subquery(condition) &&
 			!(condition->kind == HF_EQUAL && list_length(sources) > 1))
@@ -143,8 +143,8 @@ is_decimal_constant(const HfExpr *expr)
 }
 
 /* The same comparison, with a constant that the other operand's DECIMAL holds. */
-static const HfExpr *
-fit_decimal_constant(const HfExpr *comparison, HfDecimal type)
+const HfExpr *
+hf_sql_fit_decimal_constant(const HfExpr *comparison, HfDecimal type)
 {
 	HfExpr *left = hf_expr_arg(comparison, 0);
 	HfPlace place;
@@ -161,8 +161,8 @@ fit_decimal_constant(const HfExpr *comparison, HfDecimal type)
 }
 
 /* DuckDB would round both sides to fit one type. */
-static bool
-decimals_comparable(HfDecimal a, HfDecimal b)
+bool
+hf_sql_decimals_comparable(HfDecimal a, HfDecimal b)
 {
 	return a.fits && b.fits && Max(a.whole, b.whole) + Max(a.scale, b.scale) <= HF_DECIMAL_DIGITS;
 }
@@ -182,8 +182,14 @@ static const char *const operators[] = {
 	[HF_EQUAL] = "=",		[HF_NOT_EQUAL] = "<>", [HF_LESS] = "<",
 	[HF_LESS_EQUAL] = "<=", [HF_GREATER] = ">",	   [HF_GREATER_EQUAL] = ">="};
 
-static bool
-compares_bytes(const HfExpr *comparison)
+const char *
+hf_sql_operator(HfExprKind comparison)
+{
+	return operators[comparison];
+}
+
+bool
+hf_sql_compares_bytes(const HfExpr *comparison)
 {
 	return comparison->kind == HF_EQUAL || comparison->kind == HF_NOT_EQUAL
 			   ? hf_collation_equals_bytewise(comparison->collation)
@@ -194,7 +200,7 @@ static bool
 needs_numeric_keys(const HfExpr *left, const HfExpr *right)
 {
 	return left->type == NUMERICOID &&
-		   !decimals_comparable(hf_decimal_of(left), hf_decimal_of(right));
+		   !hf_sql_decimals_comparable(hf_decimal_of(left), hf_decimal_of(right));
 }
 
 /* Unlike an operand of anything else, a value here may be infinite or of unknown scale. */
@@ -216,14 +222,14 @@ hf_sql_comparison(HfSql *sql, const HfExpr *expr)
 	const HfExpr *right = hf_expr_arg(expr, 1);
 	bool by_keys = hf_expr_is_value(right) ? hf_is_free(left) : needs_numeric_keys(left, right);
 
-	if (!compares_bytes(expr))
+	if (!hf_sql_compares_bytes(expr))
 	{
 		hf_sql_write(sql, "(text_compare(%e, %e, %q) %s 0)", left, right,
 					 hf_sql_locale(sql, expr->collation, LC_COLLATE), operators[expr->kind]);
 		return;
 	}
 	if (!by_keys && is_decimal_constant(right))
-		expr = fit_decimal_constant(expr, hf_decimal_of(left));
+		expr = hf_sql_fit_decimal_constant(expr, hf_decimal_of(left));
 
 	if (compares_day_of_timestamp(left, right))
 		hf_sql_write(sql, "(CAST(%e AS DATE)", hf_expr_arg(left, 0));
@@ -248,7 +254,7 @@ hf_sql_any(HfSql *sql, const HfExpr *expr)
 	const HfExpr *comparison = hf_expr_arg(expr, 0);
 	const HfExpr *left = hf_expr_arg(comparison, 0);
 
-	hf_sql_require(sql, compares_bytes(comparison));
+	hf_sql_require(sql, hf_sql_compares_bytes(comparison));
 	hf_sql_write(sql,
 				 needs_numeric_keys(left, hf_expr_arg(comparison, 1)) ? "(numeric_key(%e) %s ANY ("
 																	  : "(%e %s ANY (",
@@ -258,8 +264,8 @@ hf_sql_any(HfSql *sql, const HfExpr *expr)
 }
 
 /* Leaves out what the DECIMAL cannot hold, and so cannot equal. */
-static List *
-fit_decimal_elements(List *elements, HfDecimal type)
+List *
+hf_sql_fit_decimal_elements(List *elements, HfDecimal type)
 {
 	List *kept = NIL;
 	ListCell *cell;
@@ -326,7 +332,7 @@ hf_sql_in(HfSql *sql, const HfExpr *expr)
 		return;
 	}
 	if (is_decimal)
-		elements = fit_decimal_elements(elements, hf_decimal_of(left));
+		elements = hf_sql_fit_decimal_elements(elements, hf_decimal_of(left));
 	if (elements == NIL)
 	{
 		hf_sql_write(sql, "%e", hf_comparison_by_place(HF_EQUAL, left, HF_BEFORE_ALL, (Datum) 0));
@@ -355,17 +361,26 @@ hf_sql_characters_agree(void)
 	return GetDatabaseEncoding() != PG_SQL_ASCII && hf_collation_equals_bytewise(C_COLLATION_OID);
 }
 
-/* PostgreSQL's pattern as a regular expression, which DuckDB matches in linear time. */
-static char *
-pattern_as_regex(const char *pattern)
+/* DuckDB matches in linear time.  For Java, each part but the last keeps its first match. */
+char *
+hf_sql_like_regex(const char *pattern, bool backtracks)
 {
 	StringInfo regex = makeStringInfo();
+	int part = -1;
 
 	appendStringInfoString(regex, "(?s)");
 	for (const char *next = pattern; *next; next++)
 	{
+		if (*next == '%' && backtracks && part >= 0)
+		{
+			char *literal = pstrdup(regex->data + part + strlen(".*"));
+
+			regex->len = part;
+			appendStringInfo(regex, "(?>.*?%s)", literal);
+		}
 		if (*next == '%' || *next == '_')
 		{
+			part = *next == '%' ? regex->len : part;
 			appendStringInfoString(regex, *next == '%' ? ".*" : ".");
 			continue;
 		}
@@ -414,6 +429,6 @@ hf_sql_like(HfSql *sql, const HfExpr *expr)
 		return;
 	}
 	hf_sql_write(sql, "regexp_full_match(%p, ", hf_expr_arg(expr, 0));
-	hf_sql_quote(sql, pattern_as_regex(text), '\'');
+	hf_sql_quote(sql, hf_sql_like_regex(text, false), '\'');
 	hf_sql_write(sql, ")");
 }

@@ -55,6 +55,11 @@ extern int hf_padding_of(const HfExpr *expr);
 /* Where a constant lies among the values of a DECIMAL; "nearest" then has its scale. */
 extern HfPlace hf_decimal_place(Datum constant, HfDecimal type, Datum *nearest);
 
+/* condition.c */
+extern bool hf_sql_decimals_comparable(HfDecimal a, HfDecimal b);
+extern const HfExpr *hf_sql_fit_decimal_constant(const HfExpr *comparison, HfDecimal type);
+extern List *hf_sql_fit_decimal_elements(List *elements, HfDecimal type);
+
 /* numeric.c */
 extern void hf_sql_decimal_type(HfSql *sql, HfDecimal type);
 

@@ -16,8 +16,6 @@
 /* Guards repeat their operands; this stops nested ones from growing without bound. */
 #define MAX_NODES 1000000
 
-static void write_expr(HfSql *sql, const HfExpr *expr);
-
 void
 hf_sql_require(HfSql *sql, bool condition)
 {
@@ -30,6 +28,28 @@ hf_sql_require_for(HfSql *sql, bool condition, const char *reason)
 	if (!condition && !sql->refused)
 		sql->reason = reason;
 	hf_sql_require(sql, condition);
+}
+
+static void
+write_by(HfSql *sql, void (*writer)(HfSql *sql, const HfExpr *expr), const HfExpr *expr)
+{
+	CHECK_FOR_INTERRUPTS();
+	check_stack_depth();
+	hf_sql_require_for(sql, ++sql->nodes <= MAX_NODES, "the query is too large");
+	if (sql->refused)
+		return;
+	writer(sql, expr);
+	if (sql->refused && !sql->reason)
+		sql->reason = psprintf("%s's result could differ for %s", sql->dialect->grammar->system,
+							   OidIsValid(expr->function) ? format_procedure(expr->function)
+														  : psprintf("an expression of type %s",
+																	 format_type_be(expr->type)));
+}
+
+static void
+write_expr(HfSql *sql, const HfExpr *expr)
+{
+	write_by(sql, sql->dialect->grammar->expression, expr);
 }
 
 /* The engine holds a char(n) without its padding, since comparisons ignore that. */
@@ -46,8 +66,14 @@ write_padded(HfSql *sql, const HfExpr *expr)
 	hf_sql_write(sql, "rpad(%e, %d, ' ')", expr, hf_padding_of(expr));
 }
 
-static void
-write_key(HfSql *sql, const HfExpr *expr)
+void
+hf_sql_text(HfSql *sql, const char *text)
+{
+	hf_sql_quote(sql, text, '\'');
+}
+
+void
+hf_sql_key(HfSql *sql, const HfExpr *expr)
 {
 	hf_sql_require(sql, hf_type_is_scalar(expr->type));
 	if (hf_is_free(expr))
@@ -69,7 +95,7 @@ write_exact(HfSql *sql, const HfExpr *numeric, bool as_free)
 static void
 write_type(HfSql *sql, Oid type)
 {
-	const char *name = hf_sql_type_name(type);
+	const char *name = sql->dialect->grammar->type_name(type);
 
 	hf_sql_require(sql, name != NULL);
 	appendStringInfoString(&sql->text, name ? name : "");
@@ -78,6 +104,7 @@ write_type(HfSql *sql, Oid type)
 void
 hf_sql_write(HfSql *sql, const char *template, ...)
 {
+	const HfGrammar *grammar = sql->dialect->grammar;
 	va_list args;
 
 	va_start(args, template);
@@ -87,14 +114,16 @@ hf_sql_write(HfSql *sql, const char *template, ...)
 			appendStringInfoChar(&sql->text, *next);
 		else if (*++next == 'e')
 			write_expr(sql, va_arg(args, const HfExpr *));
+		else if (*next == 'c')
+			write_by(sql, grammar->condition, va_arg(args, const HfExpr *));
 		else if (*next == 'p')
 			write_padded(sql, va_arg(args, const HfExpr *));
 		else if (*next == 'k')
-			write_key(sql, va_arg(args, const HfExpr *));
+			grammar->key(sql, va_arg(args, const HfExpr *));
 		else if (*next == 'x' || *next == 'f')
 			write_exact(sql, va_arg(args, const HfExpr *), *next == 'f');
 		else if (*next == 'q')
-			hf_sql_quote(sql, va_arg(args, const char *), '\'');
+			grammar->text(sql, va_arg(args, const char *));
 		else if (*next == 't')
 			write_type(sql, va_arg(args, Oid));
 		else if (*next == 's')
@@ -251,7 +280,7 @@ write_case(HfSql *sql, const HfExpr *expr)
 	hf_sql_write(sql, "CASE");
 	for (int i = 0; i < last; i += 2)
 	{
-		hf_sql_write(sql, " WHEN %e THEN ", hf_expr_arg(expr, i));
+		hf_sql_write(sql, " WHEN %c THEN ", hf_expr_arg(expr, i));
 		hf_sql_operand(sql, expr, i + 1);
 	}
 	hf_sql_write(sql, " ELSE ");
@@ -290,8 +319,8 @@ write_extreme(HfSql *sql, const HfExpr *expr)
 	hf_sql_write(sql, ")");
 }
 
-static void
-write_by_kind(HfSql *sql, const HfExpr *expr)
+void
+hf_sql_expression(HfSql *sql, const HfExpr *expr)
 {
 	switch (expr->kind)
 	{
@@ -407,20 +436,4 @@ write_by_kind(HfSql *sql, const HfExpr *expr)
 		default:
 			sql->refused = true;
 	}
-}
-
-static void
-write_expr(HfSql *sql, const HfExpr *expr)
-{
-	CHECK_FOR_INTERRUPTS();
-	check_stack_depth();
-	hf_sql_require_for(sql, ++sql->nodes <= MAX_NODES, "the query is too large");
-	if (sql->refused)
-		return;
-	write_by_kind(sql, expr);
-	if (sql->refused && !sql->reason)
-		sql->reason = psprintf("the engine's result could differ for %s",
-							   OidIsValid(expr->function) ? format_procedure(expr->function)
-														  : psprintf("an expression of type %s",
-																	 format_type_be(expr->type)));
 }

@@ -9,11 +9,12 @@
 /* DuckDB refuses a LIMIT or OFFSET from here on; no table has as many rows. */
 #define MAX_ROW_COUNT ((INT64CONST(1) << 61))
 
-static HfSql *
-make_sql(void)
+HfSql *
+hf_sql_make(const HfDialect *dialect)
 {
 	HfSql *sql = palloc0(sizeof(HfSql));
 
+	sql->dialect = dialect;
 	initStringInfo(&sql->text);
 	initStringInfo(&sql->with);
 	return sql;
@@ -22,7 +23,7 @@ make_sql(void)
 bool
 hf_sql_can_write(const HfExpr *condition)
 {
-	HfSql *sql = make_sql();
+	HfSql *sql = hf_sql_make(&hf_engine_dialect);
 
 	hf_sql_write(sql, "%e", condition);
 	pfree(sql->text.data);
@@ -91,6 +92,34 @@ write_row_count(HfSql *sql, const char *keyword, int64 count)
 										   : psprintf(INT64_FORMAT, Min(count, MAX_ROW_COUNT)));
 }
 
+static void
+write_no_columns(HfSql *sql, const HfSelect *select)
+{
+	hf_sql_write(sql, select->grouped ? "count(*)" : "true");
+}
+
+void
+hf_sql_rows(HfSql *sql, const HfSelect *select)
+{
+	if (select->from)
+	{
+		hf_sql_write(sql, " FROM ");
+		hf_sql_from(sql, select->from);
+	}
+	hf_sql_write(sql, select->conditions ? " WHERE " : "");
+	hf_sql_conditions(sql, select->conditions);
+}
+
+void
+hf_sql_ending(HfSql *sql, const HfSelect *select)
+{
+	write_order(sql, select->order_by);
+	if (select->limit != -1)
+		write_row_count(sql, "LIMIT", select->limit);
+	if (select->offset != 0)
+		write_row_count(sql, "OFFSET", select->offset);
+}
+
 /* "columns" is NULL where there are none, which SQL does not allow. */
 void
 hf_sql_select(HfSql *sql, const HfSelect *select, HfColumnWriter *columns, const void *argument)
@@ -104,20 +133,10 @@ hf_sql_select(HfSql *sql, const HfSelect *select, HfColumnWriter *columns, const
 	if (columns)
 		columns(sql, select, argument);
 	else
-		hf_sql_write(sql, select->grouped ? "count(*)" : "true");
-	if (select->from)
-	{
-		hf_sql_write(sql, " FROM ");
-		hf_sql_from(sql, select->from);
-	}
-	hf_sql_write(sql, select->conditions ? " WHERE " : "");
-	hf_sql_conditions(sql, select->conditions);
+		write_no_columns(sql, select);
+	sql->dialect->grammar->rows(sql, select);
 	write_groups(sql, select);
-	write_order(sql, select->order_by);
-	if (select->limit != -1)
-		write_row_count(sql, "LIMIT", select->limit);
-	if (select->offset != 0)
-		write_row_count(sql, "OFFSET", select->offset);
+	sql->dialect->grammar->ending(sql, select);
 	sql->narrow = narrow;
 }
 
@@ -147,11 +166,13 @@ hf_sql_subquery(HfSql *sql, const HfExpr *expr)
 	hf_sql_write(sql, ")");
 }
 
-static void
-write_results(HfSql *sql, const HfSelect *select, const void *unused)
+void
+hf_sql_results(HfSql *sql, const HfSelect *select, const void *unused)
 {
 	ListCell *cell;
 
+	if (!select->outputs)
+		write_no_columns(sql, select);
 	foreach(cell, select->outputs)
 	{
 		hf_sql_write(sql, cell == list_head(select->outputs) ? "" : ", ");
@@ -220,20 +241,28 @@ first_blocking(const HfSelect *select)
 	return NULL;
 }
 
-HfSql *
-hf_sql_statement(const HfRequest *request, bool narrow)
+void
+hf_sql_request(HfSql *sql, const HfRequest *request, bool narrow)
 {
-	HfSql *sql = make_sql();
 	const HfSelect *select = request->select ? request->select : select_on_one_table(sql, request);
 
+	sql->top = select;
 	sql->blocking = narrow ? first_blocking(select) : NULL;
-	hf_sql_select(sql, select, select->outputs ? write_results : NULL, NULL);
+	hf_sql_select(sql, select, sql->dialect->grammar->results, NULL);
 	if (sql->shared)
 	{
 		appendStringInfo(&sql->with, " %s", sql->text.data);
 		sql->text = sql->with;
 	}
 	if (sql->refused && !sql->reason)
-		sql->reason = "the engine's result could differ";
+		sql->reason = psprintf("%s's result could differ", sql->dialect->grammar->system);
+}
+
+HfSql *
+hf_sql_statement(const HfRequest *request, bool narrow)
+{
+	HfSql *sql = hf_sql_make(&hf_engine_dialect);
+
+	hf_sql_request(sql, request, narrow);
 	return sql;
 }

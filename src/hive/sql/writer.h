@@ -1,10 +1,12 @@
 /*
  * writer.h
- *		Writes requests as DuckDB SQL that means what they mean in PostgreSQL.
+ *		Writes requests as SQL that means what they mean in PostgreSQL.
  *
  * The writer is also the allow-list: what it cannot say exactly, it refuses, and
  * that stays in PostgreSQL.  Whatever it takes with a parameter, it must take with
  * any constant in that place.
+ *
+ * The dialect chooses between the parts for the engine, which are here, and those of hiveql.h.
  */
 #ifndef HIVEFED_HIVE_SQL_WRITER_H
 #define HIVEFED_HIVE_SQL_WRITER_H
@@ -12,9 +14,14 @@
 #include "lib/stringinfo.h"
 
 #include "core/connector.h"
+#include "hive/sql/dialect.h"
 
-typedef struct HfSql
+struct HfSql
 {
+	const HfDialect *dialect;
+	List *inputs;		 /* HfSqlInputs, for HiveQL */
+	const HfSelect *top; /* whose rows are the result */
+
 	StringInfoData text; /* in the database's encoding */
 	bool refused;
 	const char *reason; /* for that, as a clause for EXPLAIN */
@@ -37,12 +44,14 @@ typedef struct HfSql
 	List *aliased;		 /* HfFroms; the nth is called tn */
 	List *shared;		 /* HfSelects; the nth is called wn */
 	StringInfoData with; /* their definitions */
-} HfSql;
-
-/* Writes the select list. */
-typedef void HfColumnWriter(HfSql *sql, const HfSelect *select, const void *argument);
+};
 
 /* statement.c */
+extern HfSql *hf_sql_make(const HfDialect *dialect);
+extern void hf_sql_request(HfSql *sql, const HfRequest *request, bool narrow);
+extern void hf_sql_results(HfSql *sql, const HfSelect *select, const void *unused);
+extern void hf_sql_rows(HfSql *sql, const HfSelect *select);
+extern void hf_sql_ending(HfSql *sql, const HfSelect *select);
 extern HfSql *hf_sql_statement(const HfRequest *request, bool narrow);
 extern bool hf_sql_can_write(const HfExpr *condition);
 extern void hf_sql_select(HfSql *sql, const HfSelect *select, HfColumnWriter *columns,
@@ -61,6 +70,7 @@ extern int hf_sql_alias(HfSql *sql, const HfFrom *from);
  *
  * hf_sql_write() copies the template, with the next argument in the place of each of
  *		%e	an expression
+ *		%c	an expression, where it only matters whether it is true
  *		%p	an expression; a char(n) with its padding
  *		%k	an expression, as a key to group or sort by
  *		%x	a numeric, in a form that the engine's numeric_ functions read with its scale
@@ -73,6 +83,9 @@ extern int hf_sql_alias(HfSql *sql, const HfFrom *from);
 extern void hf_sql_write(HfSql *sql, const char *template, ...);
 extern void hf_sql_write_list(HfSql *sql, const char *template, List *expressions,
 							  const char *separator);
+extern void hf_sql_expression(HfSql *sql, const HfExpr *expr);
+extern void hf_sql_key(HfSql *sql, const HfExpr *expr);
+extern void hf_sql_text(HfSql *sql, const char *text);
 extern void hf_sql_require(HfSql *sql, bool condition);
 extern void hf_sql_require_for(HfSql *sql, bool condition, const char *reason);
 
@@ -89,7 +102,12 @@ extern void hf_sql_cast_target(HfSql *sql, const HfExpr *expr);
 extern void hf_sql_aggregate(HfSql *sql, const HfExpr *aggregate);
 extern void hf_sql_window_function(HfSql *sql, const HfExpr *call);
 
+/* With the aggregate's DISTINCT, filter and window.  The template may take "arg" twice. */
+extern void hf_sql_aggregate_call(HfSql *sql, const char *function, const HfExpr *aggregate,
+								  const char *template, const HfExpr *arg);
+
 /* calls.c */
+extern void hf_sql_require_plain_substring(HfSql *sql, const HfExpr *expr);
 extern void hf_sql_call(HfSql *sql, const HfExpr *call);
 extern void hf_sql_substring(HfSql *sql, const HfExpr *expr);
 extern void hf_sql_date_function(HfSql *sql, const HfExpr *expr);
@@ -105,6 +123,16 @@ extern void hf_sql_comparison(HfSql *sql, const HfExpr *expr);
 extern void hf_sql_any(HfSql *sql, const HfExpr *expr);
 extern void hf_sql_in(HfSql *sql, const HfExpr *expr);
 extern void hf_sql_like(HfSql *sql, const HfExpr *expr);
+
+extern const char *hf_sql_operator(HfExprKind comparison);
+extern bool hf_sql_compares_bytes(const HfExpr *comparison);
+
+/* Adds the HfFroms whose columns it uses. */
+extern void hf_sql_add_sources(List **sources, const HfExpr *expr);
+
+/* A pattern of LIKE as a regular expression.  "backtracks" keeps such a matcher's time in bounds.
+ */
+extern char *hf_sql_like_regex(const char *pattern, bool backtracks);
 
 /* Do the database and the engine agree on what a character is? */
 extern bool hf_sql_characters_agree(void);

@@ -331,15 +331,6 @@ append_order(HfSql *sql, const Writer *writer, List *copied)
 	}
 }
 
-static HfSql *
-start_sql(void)
-{
-	HfSql *sql = palloc0(sizeof(HfSql));
-
-	initStringInfo(&sql->text);
-	return sql;
-}
-
 void
 hf_hive_end_write(void *state)
 {
@@ -347,7 +338,7 @@ hf_hive_end_write(void *state)
 
 	if (writer->stream && !writer->answered)
 	{
-		HfSql *sql = start_sql();
+		HfSql *sql = hf_sql_make(&hf_engine_dialect);
 
 		if (writer->rows > 0)
 			send_message(writer, HF_MESSAGE_ROWS);
@@ -376,7 +367,7 @@ append_copied(HfSql *sql, const HfCopiedColumn *column)
 bool
 hf_hive_can_copy(List *columns)
 {
-	HfSql *sql = start_sql();
+	HfSql *sql = hf_sql_make(&hf_engine_dialect);
 	ListCell *cell;
 
 	/* The engine holds nested values in PostgreSQL's form, which only the backend takes apart. */
@@ -396,7 +387,7 @@ char *
 hf_copy_sql(const HfCopy *copy, const char *scan_sql)
 {
 	const Writer *writer = copy->writer;
-	HfSql *sql = start_sql();
+	HfSql *sql = hf_sql_make(&hf_engine_dialect);
 
 	for (int i = 0; i < writer->ncolumns; i++)
 	{

@@ -7,6 +7,7 @@
 #include "access/xact.h"
 #include "utils/memutils.h"
 #include "utils/plancache.h"
+#include "utils/snapmgr.h"
 
 #include "core/names.h"
 #include "hive/metastore_client.h"
@@ -78,6 +79,26 @@ hf_outcome_of(const HfTableDescriptor *table)
 		if (path && is_same_table(lfirst(cell), table, path))
 			apply(&outcome, lfirst(cell));
 	return outcome;
+}
+
+bool
+hf_has_earlier_change(const HfTableDescriptor *table)
+{
+	const char *path = table ? hf_location_path(table->storage.location) : NULL;
+	ListCell *cell;
+
+	foreach(cell, steps)
+	{
+		const HfStep *step = lfirst(cell);
+
+		if (step->kind == HF_STEP_INSERT && ActiveSnapshotSet() &&
+			step->command >= GetActiveSnapshot()->curcid)
+			continue;
+		if (table ? path && is_same_table(step, table, path)
+				  : step->kind == HF_STEP_DROP || !hf_outcome_of(step->table).create)
+			return true;
+	}
+	return false;
 }
 
 HfOutcome

@@ -77,6 +77,9 @@ extern HfStep *hf_step_begin(HfStepKind kind, const HfLogin *login, const HfTabl
 
 extern bool hf_has_pending_steps(void);
 
+/* Has an earlier statement changed the table?  NULL stands for any that others can see. */
+extern bool hf_has_earlier_change(const HfTableDescriptor *table);
+
 /* "last" is NULL if the transaction has not changed the table. */
 /* Tells metastores apart: the first of its addresses, in whatever order they are listed. */
 extern const char *hf_metastore_identity(const HfLogin *login);
