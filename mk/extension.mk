@@ -33,7 +33,7 @@ PG_CPPFLAGS := -Isrc $(addprefix -isystem ,$(THRIFT_DIRECTORIES) $(BUILD)/proto)
 	-isystem $(DUCKDB_SOURCE)/src/include \
 	$(call package_includes,$(EXTENSION_PACKAGES))
 SHLIB_LINK := -Wl,--gc-sections,--version-script=$(BUILD)/exports.map \
-	$(shell pkg-config --libs $(EXTENSION_PACKAGES)) -lzookeeper_st \
+	$(shell pkg-config --libs $(EXTENSION_PACKAGES)) \
 	-lgssapi_krb5 -lkrb5 -lsasl2 -lssl -lcrypto -lm
 override with_llvm = no
 

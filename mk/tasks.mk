@@ -7,16 +7,24 @@ RELEASE = $(shell sed -n 's/^  "version": "\(.*\)",/\1/p' META.json)
 .PHONY: $(TASKS)
 
 test: export K := $(K)
+test: export HIVEFED_SANITIZE := $(SANITIZE)
 test:
 	@scripts/install-packages build test
-	@$(MAKE) all WERROR=1
+	@$(MAKE) all $(if $(SANITIZE),sanitized) WERROR=1
 	@$(call tool,test,pytest) $(SUITE:%=test/test_%.py) $${K:+-k "$$K"} $(PYTEST_FLAGS)
 
 fuzz: export K := $(K)
+fuzz: export HIVEFED_SANITIZE := 1
 fuzz:
 	@scripts/install-packages build test
-	@$(MAKE) all build/fuzz-engine
-	@$(call tool,test,pytest) test/fuzz/readers.py $${K:+-k "$$K"} $(PYTEST_FLAGS)
+	@$(MAKE) all sanitized
+	@$(call tool,test,pytest) test/fuzz/readers.py test/fuzz/replies.py $${K:+-k "$$K"} $(PYTEST_FLAGS)
+
+soak: export K := $(K)
+soak:
+	@scripts/install-packages build test
+	@$(MAKE) all
+	@$(call tool,test,pytest) --capture=no test/soak.py $${K:+-k "$$K"} $(PYTEST_FLAGS)
 
 demo: export WAREHOUSE := $(WAREHOUSE)
 demo:

@@ -17,6 +17,7 @@ from harness.services import Services
 from harness.solr import Solr
 
 pytest_plugins = ["server_lifetimes"]
+pytest.register_assert_rewrite("fault_matrix", "rescans", "write_fixtures")
 
 
 @pytest.fixture(scope="session")
@@ -32,9 +33,8 @@ def cluster():
 def no_crash(request):
     cluster = request.getfixturevalue("cluster") if "cluster" in request.fixturenames else None
     yield
-    if cluster and (faults := cluster.new_faults()):
-        cluster.wait_until_ready()
-        pytest.fail("\n".join(["in the cluster's log (build/postgres.log):", *faults[:20]]))
+    if cluster:
+        cluster.assert_sound()
 
 
 @pytest.fixture

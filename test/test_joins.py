@@ -24,12 +24,7 @@ each_remote = pytest.mark.parametrize("t", REMOTES)
 
 @pytest.fixture(scope="module")
 def estate(module_db, hive, solr, phoenix, accumulo):
-    with solr("cloud").temporary() as collection:
-        federation.mount_hive(module_db, hive)
-        federation.mount_solr(module_db, collection)
-        federation.mount_hbase(module_db, phoenix)
-        federation.mount_phoenix(module_db, phoenix)
-        federation.mount_accumulo(module_db, accumulo)
+    with federation.mounted(module_db, hive, solr, phoenix, accumulo):
         module_db.execute(
             """CREATE TABLE few AS
                    SELECT CASE WHEN g % 9 > 0 THEN 'k' || g % 50 * 301 END AS k, g AS n, g % 6 AS p,

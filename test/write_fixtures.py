@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -30,23 +30,27 @@ def attach(db, database, schema="public", server="hive"):
     db.execute(f"COMMENT ON SCHEMA {schema} IS %s", (mark,))
 
 
+@contextmanager
+def writable_database(hive, script="", files=None):
+    name = f"private_{uuid.uuid4().hex[:16]}"
+    database = HiveDatabase(hive, name, hive.files / f"{name}.db")
+    with ExitStack() as stack:
+        stack.callback(database.drop)
+        umask = os.umask(0)
+        try:
+            database.create(script, files)
+        finally:
+            os.umask(umask)
+        yield database
+
+
 @pytest.fixture
 def writable_db(hive):
     """Like make_hive_db, but the cluster may write to the database's directory."""
     with ExitStack() as stack:
-
-        def make(version, script="", files=None):
-            name = f"private_{uuid.uuid4().hex[:16]}"
-            database = HiveDatabase(hive[version], name, hive[version].files / f"{name}.db")
-            stack.callback(database.drop)
-            umask = os.umask(0)
-            try:
-                database.create(script, files)
-            finally:
-                os.umask(umask)
-            return database
-
-        yield make
+        yield lambda version, script="", files=None: stack.enter_context(
+            writable_database(hive[version], script, files)
+        )
 
 
 @pytest.fixture

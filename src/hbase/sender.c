@@ -35,6 +35,8 @@ struct HfSender
 	List *changes;
 	List *parcels;
 	bool deletes;
+
+	int64 applied; /* in all batches */
 };
 
 HfSender *
@@ -173,6 +175,7 @@ hf_sender_await(HfSender *sender)
 			pfree(((Parcel *) lfirst(cell))->cells.data);
 		for (int i = 0; i < count; i++)
 			left = applied[i] ? left : lappend(left, list_nth(sender->changes, i));
+		sender->applied += count - list_length(left);
 		sender->changes = left;
 		if (left == NIL)
 			break;
@@ -196,4 +199,10 @@ hf_sender_send(HfSender *sender, List *changes)
 	sender->changes = changes;
 	send_batch(sender);
 	MemoryContextSwitchTo(caller);
+}
+
+int64
+hf_sender_applied(const HfSender *sender)
+{
+	return sender->applied;
 }

@@ -27,4 +27,7 @@ extern void hf_sender_send(HfSender *sender, List *changes);
 /* Returns once the last batch is applied, and the next may be sent. */
 extern void hf_sender_await(HfSender *sender);
 
+/* How many changes the servers have confirmed. */
+extern int64 hf_sender_applied(const HfSender *sender);
+
 #endif

@@ -384,7 +384,9 @@ hf_stream_receive(HfStream *stream, HfRowBlocks *rows, int *nrows)
 		return HF_STREAM_GOES_ON;
 	}
 
-	stream->retry = (HfRetry){0};
+	/* A piece of a row is no progress: a failure after each would repeat it for ever. */
+	if (stream->piece.len == 0 || rows->first.size > 0 || rows->second.size > 0)
+		stream->retry = (HfRetry){0};
 	count(stream, HF_BYTES_FETCHED, reply.cells.size);
 	if (!stream->finished)
 		return HF_STREAM_GOES_ON;

@@ -16,6 +16,7 @@
 #include "hive/access.h"
 #include "hive/engine_result.h"
 #include "hive/engine_scan.h"
+#include "hive/patience.h"
 #include "hive/storage_settings.h"
 
 char *
@@ -80,12 +81,6 @@ allowed_roots(const HfOptions *options)
 	return roots;
 }
 
-static bool
-is_cancelled(void *unused)
-{
-	return (QueryCancelPending || ProcDiePending) && INTERRUPTS_CAN_BE_PROCESSED();
-}
-
 static void
 free_listing(void *freed)
 {
@@ -120,7 +115,8 @@ hf_file_access(const HfLogin *login)
 	settings = palloc0(sizeof(char *) * (list_length(access->settings) + 1));
 	for (int i = 0; i < list_length(access->settings); i++)
 		settings[i] = list_nth(access->settings, i);
-	access->storage = hf_storage_new(settings, is_cancelled, NULL);
+	hf_watch_for_cancels();
+	access->storage = hf_storage_new(settings, hf_stops_waiting, access);
 	access->listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_listing);
 	access->cleanup = (MemoryContextCallback){.func = free_access, .arg = access};
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &access->cleanup);

@@ -23,6 +23,7 @@ typedef struct HfFileAccess
 	List *roots;		  /* otherwise these directories, with links resolved */
 	bool warehouse;		  /* directories named key=value are partitions */
 	GHashTable *listings; /* made ahead and not yet used: HfListings by their paths */
+	bool fell_silent;	  /* see patience.c */
 	MemoryContextCallback cleanup;
 } HfFileAccess;
 

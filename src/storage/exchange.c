@@ -36,6 +36,7 @@ free_multi(void *multi)
 static GPrivate kept = G_PRIVATE_INIT(free_multi);
 
 _Thread_local void (*hf_storage_wait_hook)(bool waiting);
+static _Thread_local int64_t silence;
 
 /* A connection on which one role has shown its certificate serves no other. */
 static CURLM *
@@ -289,6 +290,23 @@ conclude(Run *run, HfExchange *exchange, CURLcode outcome)
 		g_get_monotonic_time() + (int64_t) (pause_ms * g_random_double_range(750, 1250));
 }
 
+int
+hf_storage_silence_ms(void)
+{
+	return (int) (silence / G_TIME_SPAN_MILLISECOND);
+}
+
+static bool
+may_go_on(HfExchange *exchange, int64_t now)
+{
+	bool goes_on;
+
+	silence = exchange->transfer ? now - exchange->progress_time : 0;
+	goes_on = hf_storage_check(exchange->storage, &exchange->error);
+	silence = 0;
+	return goes_on;
+}
+
 /* Starts the requests that are due, and ends those that have stalled. */
 static void
 attend(Run *run)
@@ -300,7 +318,7 @@ attend(Run *run)
 		HfExchange *exchange = run->active->pdata[i];
 		long timeout = milliseconds(exchange->storage, HF_SETTING_READ_TIMEOUT);
 
-		if (!hf_storage_check(exchange->storage, &exchange->error))
+		if (!may_go_on(exchange, now))
 			end_exchange(run, exchange);
 		else if (!exchange->transfer && now >= exchange->resume_time)
 			start_transfer(run, exchange);

@@ -158,7 +158,8 @@ take_page(HfS3Call *call, const HfS3Reply *reply)
 	if (listing->looking_for_file)
 		return take_file(listing);
 	if (strcmp(reply->root, "ListBucketResult") != 0 || !add_keys(listing, reply) ||
-		(truncated && (!token[0] || g_strcmp0(token, call->exchange.onward) == 0)))
+		(truncated ? !token[0] || g_strcmp0(token, call->exchange.onward) == 0
+				   : strcmp(hf_s3_field(reply, "IsTruncated"), "false") != 0))
 		return hf_s3_reject(call);
 
 	call->exchange.retries = 0;

@@ -10,6 +10,9 @@
 /* If set, it is told when each wait for a store begins and ends. */
 extern _Thread_local void (*hf_storage_wait_hook)(bool waiting);
 
+/* For an HfStorageInterrupt: how long the store has said nothing.  It is 0 for local files. */
+extern int hf_storage_silence_ms(void);
+
 extern void hf_storage_close_connections(void);
 
 /* The next request to HDFS logs in anew.  Only for a process without threads. */

@@ -1,29 +1,23 @@
 """make fuzz: damages files that Hive wrote, and reads them with an engine under sanitizers.
 
-Each read must give rows, or an error that names the file. ROUNDS and SEED vary the run.
+Each read must give rows, or an error that names the file.
 """
 
 import bz2
 import gzip
 import json
-import os
-import random
-import shutil
 import struct
 from pathlib import Path
 
 import psycopg
 import pyarrow as pa
 import pytest
+from damage import ROUNDS, assert_sanitized, damaged, generator_for
 
 from format_samples import COLUMNS, CSV, DEFINITIONS, ROWS, STORAGE, external
 from harness import BUILD
 from test_formats import AVRO_ROWS, EVOLVED, PATTERNS, WRITTEN, avro_file, literal
 
-ROUNDS = int(os.environ.get("ROUNDS") or 2000)
-SEED = os.environ.get("SEED", "")
-EXTREMES = [b"\0", b"\xff", b"\x7f", b"\x80", b"\xff" * 4, b"\x7f\xff\xff\xff", b"\xfe" * 9 + b"\1"]
-SYNTAX = [bytes([byte]) for byte in b'"\\,:[]{}\n\r\1\2\3\4-.e9']
 LAZY = "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe'"
 SPARK_FIELDS = {"n": "integer", "s": "string", "t": "timestamp", "d": "decimal(5,2)"}
 SPARK_SCHEMA = json.dumps({"fields": [{"name": n, "type": t} for n, t in SPARK_FIELDS.items()]})
@@ -77,34 +71,14 @@ SCRIPT = (
 )
 
 
-def damaged(generator, content):
-    content = bytearray(content)
-    for _ in range(generator.choice([1, 1, 1, 2, 5])):
-        at = generator.randrange(len(content))
-        other = generator.randrange(len(content))
-        piece = generator.choice(
-            [
-                bytes([content[at] ^ 1 << generator.randrange(8)]),
-                generator.randbytes(1),
-                generator.choice(EXTREMES),
-                generator.choice(SYNTAX),
-                content[other : other + 20],
-            ]
-        )
-        replaced = generator.choice([len(piece)] * 7 + [0, 5, len(content)])
-        content[at : at + replaced] = piece
-    return content
-
-
 @pytest.fixture(scope="module")
-def tables(cluster, module_db, hive):
-    shutil.copy(BUILD / "fuzz-engine", cluster.engine)
+def tables(module_db, hive):
     database = hive["3.1"].database(SCRIPT, FILES)
     database.mount(module_db)
     module_db.execute("SET statement_timeout = '20s'")
     module_db.rows("TABLE text")
     (engine,) = Path(f"/proc/{module_db.pid}/task/{module_db.pid}/children").read_text().split()
-    assert "libasan" in Path(f"/proc/{engine}/maps").read_text()
+    assert_sanitized(engine)
     return database
 
 
@@ -112,7 +86,7 @@ def tables(cluster, module_db, hive):
 def test_damage(module_db, tables, table):
     (file,) = (tables.path / table).glob("[!._]*")
     original = file.read_bytes()
-    generator = random.Random(f"{table}{SEED}")
+    generator = generator_for(table)
     columns = module_db.column(
         f"SELECT json_object_keys(to_json(t.*)) FROM (TABLE {table} LIMIT 1) t"
     )

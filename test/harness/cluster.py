@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
@@ -20,10 +20,18 @@ ENGLISH = "en_US.UTF-8"
 SUPERUSER = "postgres"
 PORT = 5432  # only names the socket, whose directory is private
 
+SANITIZED = bool(os.environ.get("HIVEFED_SANITIZE"))
+SANITIZER_OPTIONS = SANITIZED * [
+    # PostgreSQL measures its stack by the addresses of variables.
+    "ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0:abort_on_error=1"
+    ":quarantine_size_mb=64:hard_rss_limit_mb=1500",
+    "UBSAN_OPTIONS=print_stacktrace=1",
+]
+
 # Signs of a fault in a backend, whether or not the query that caused it went on to succeed.
 FAULTS = re.compile(
     r"^.*(?:LOG:  .*\(PID \d+\) was terminated by|terminating any other active server processes"
-    r"|PANIC:  |TRAP: |GLib[\w-]*-(?:CRITICAL|WARNING|ERROR)"
+    r"|ERROR: AddressSanitizer|: runtime error: |PANIC:  |TRAP: |GLib[\w-]*-(?:CRITICAL|WARNING|ERROR)"
     r"|WARNING:  .*(?:\bleak\b|was not closed|problem in alloc set)).*$",
     re.MULTILINE,
 )
@@ -75,8 +83,11 @@ def english_locale() -> Path:
 class Cluster:
     """Runs for the length of a "with" block. All that is under .directory is then deleted."""
 
-    def __init__(self, settings: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, settings: Mapping[str, str] | None = None, preload: Iterable[Path] = ()
+    ) -> None:
         self.settings = dict(settings or {})
+        self._preload = list(preload)
         # PostgreSQL refuses to run as root.
         self.owner = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
         self._checked_log_bytes = 0
@@ -116,6 +127,8 @@ class Cluster:
         self.bindir = root / bindir.relative_to("/")
         self.pkglibdir = root / pkglibdir.relative_to("/")
         self.engine = self.pkglibdir / "hivefed-engine" / "hivefed-engine"
+        if SANITIZED:
+            self._install_sanitized()
         # These find the other directories from their own real paths, so they must be copies.
         self.bindir.mkdir(parents=True, exist_ok=True)
         for program in ("postgres", "initdb", "pg_config"):
@@ -131,6 +144,12 @@ class Cluster:
             if directory.is_relative_to(bindir.parent) or directory in (pkglibdir, sharedir):
                 add_missing(directory, root / directory.relative_to("/"), add)
         shutil.copytree(english_locale(), self.directory / "locale" / ENGLISH)
+
+    def _install_sanitized(self) -> None:
+        shutil.copy(BUILD / "sanitized" / "hivefed.so", self.pkglibdir)
+        shutil.copy(BUILD / "sanitized" / "hivefed-engine", self.engine)
+        runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True)
+        self._preload.insert(0, Path(runtime.strip()))
 
     def _as_owner(self) -> dict[str, Any]:
         environment = {k: v for k, v in os.environ.items() if not k.startswith(("PG", "LC_"))}
@@ -174,7 +193,9 @@ class Cluster:
             "timezone": "UTC",
         } | self.settings
         # setpriv: the server shuts down even if this process is killed.
-        command = ["setpriv", "--pdeathsig", "QUIT", f"{self.bindir}/postgres", f"-D{self.data}"]
+        command = ["setpriv", "--pdeathsig", "QUIT", "env", *SANITIZER_OPTIONS]
+        command += [f"LD_PRELOAD={':'.join(map(str, self._preload))}"] if self._preload else []
+        command += [f"{self.bindir}/postgres", f"-D{self.data}"]
         command += [f"--{name}={value}" for name, value in settings.items()]
         with self.log.open("ab") as log:
             self.postmaster = subprocess.Popen(
@@ -223,6 +244,12 @@ class Cluster:
         self._checked_log_bytes += len(text)
         lines = text.decode(errors="replace").splitlines()
         return [line for line in lines if FAULTS.match(line[:300])]
+
+    def assert_sound(self) -> None:
+        if faults := self.new_faults():
+            self.wait_until_ready()
+            shutil.copy(self.log, BUILD / "postgres.log")
+            raise AssertionError("\n".join(["in the log (build/postgres.log):", *faults[:20]]))
 
 
 if __name__ == "__main__":

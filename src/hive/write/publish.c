@@ -13,6 +13,7 @@
 
 #include "core/names.h"
 #include "engine/error.h"
+#include "hive/patience.h"
 #include "hive/write/publish.h"
 #include "hive/write/target.h"
 
@@ -433,9 +434,11 @@ remove_stage(void *step)
 void
 hf_clear_up(HfStep *step)
 {
+	hf_set_tidying(true);
 	if (step->stage)
 		warn_on_error(remove_stage, step,
 					  "The directory is no part of the table, and may be removed.");
 	if (step->makes_directory)
 		remove_empty_directories(step->access->storage, step->path);
+	hf_set_tidying(false);
 }
