@@ -120,6 +120,27 @@ COMMENT ON FUNCTION hivefed_wait_event(integer) IS
 'Names what hivefed is waiting for in a session, as pg_stat_activity does from PostgreSQL 17 on.
 Example: SELECT pid, hivefed_wait_event(pid), query FROM pg_stat_activity';
 
+CREATE FUNCTION hivefed_get_progress()
+RETURNS TABLE (pid integer, datid oid, relid oid, command text, phase text, started timestamptz,
+    tuples_processed bigint, bytes_processed bigint, bytes_total bigint)
+AS 'MODULE_PATHNAME' LANGUAGE c PARALLEL RESTRICTED;
+
+COMMENT ON FUNCTION hivefed_get_progress() IS
+'Stands behind the view hivefed_progress.
+Example: SELECT * FROM hivefed_get_progress()';
+
+CREATE VIEW hivefed_progress AS
+SELECT pid, datid, datname, relid, command, phase, started, tuples_processed, bytes_processed,
+    bytes_total
+FROM hivefed_get_progress()
+LEFT JOIN pg_catalog.pg_database ON oid = datid;
+
+COMMENT ON VIEW hivefed_progress IS
+'The scans and writes that are running in all sessions, and how far each has got.
+Example: SELECT pid, relid::regclass, phase, 100 * bytes_processed / bytes_total FROM hivefed_progress';
+
+GRANT SELECT ON hivefed_progress TO PUBLIC;
+
 -- These two check the privileges of CREATE FOREIGN TABLE and DROP FOREIGN TABLE.
 
 CREATE FUNCTION hivefed_create_table(name text, query text, format text DEFAULT 'orc',

@@ -12,6 +12,7 @@
 
 #include "accumulo/sender.h"
 #include "accumulo/tablets.h"
+#include "core/progress.h"
 #include "core/spool.h"
 
 #define ROUND_BYTES (8 * 1024 * 1024)
@@ -297,6 +298,7 @@ hf_mutation_sender_finish(HfMutationSender *sender)
 		HfAttempts retry = {0};
 		const char *failure;
 
+		hf_report_bytes(offset, hf_spool_size(sender->spool));
 		for (; offset < end; offset += VARSIZE(llast(mutations)))
 			mutations = lappend(mutations, hf_spool_read_varlena(sender->spool, offset));
 		while ((mutations = send_round(sender, mutations, &failure)))

@@ -366,6 +366,15 @@ hf_message_batch(duckdb_data_chunk chunk, uint32_t *next_row, const HfScanCounte
 }
 
 HfMessage *
+hf_message_progress(const HfScanCounters *counters)
+{
+	HfMessage *message = g_malloc(sizeof(HfMessage) + sizeof(*counters) + 2 * sizeof(uint32_t));
+	uint8_t *out = put(message->body, counters, sizeof(*counters));
+
+	return finish(message, HF_MESSAGE_BATCH, put_uint32(put_uint32(out, 0), 0));
+}
+
+HfMessage *
 hf_message_done(const HfScanCounters *counters)
 {
 	HfMessage *message = g_malloc(sizeof(HfMessage) + sizeof(*counters));

@@ -18,6 +18,7 @@ typedef struct HfMessage
 extern HfMessage *hf_message_batch(duckdb_data_chunk chunk, uint32_t *next_row,
 								   const HfScanCounters *counters, GError **error);
 
+extern HfMessage *hf_message_progress(const HfScanCounters *counters);
 extern HfMessage *hf_message_done(const HfScanCounters *counters);
 extern HfMessage *hf_message_error(const GError *error);
 

@@ -67,6 +67,7 @@ typedef enum HfMessageKind
 	 * HfScanCounters so far, uint32 rows, uint32 columns, then for each column an
 	 * HfBatchColumn, a byte per row (1 for NULL) if has_nulls, and the values.
 	 * Each of these parts is padded to a multiple of 8 bytes.
+	 * One without rows and columns only tells of progress.
 	 */
 	HF_MESSAGE_BATCH,
 
@@ -231,6 +232,10 @@ typedef struct HfScanCounters
 	uint64_t blocks_read;
 	uint64_t blocks_skipped;
 	uint64_t bytes_read;
+
+	/* The lengths of the splits whose scans have begun, and how much of them is read or skipped. */
+	uint64_t bytes_total;
+	uint64_t bytes_done;
 } HfScanCounters;
 
 /* Also the codes of the engine's GError domain. */

@@ -9,6 +9,8 @@
 #include "engine/error.h"
 #include "storage/storage.h"
 
+#define COUNTERS (sizeof(HfScanCounters) / sizeof(uint64_t))
+
 /* Reading past the end gives zeros and sets "broken", so only the caller need check. */
 typedef struct Input
 {
@@ -298,19 +300,19 @@ hf_request_check(const HfEngineRequest *request, GError **error)
 HfScanCounters
 hf_request_counters(const HfEngineRequest *request)
 {
-	return (HfScanCounters){
-		.blocks_read = __atomic_load_n(&request->counters.blocks_read, __ATOMIC_RELAXED),
-		.blocks_skipped = __atomic_load_n(&request->counters.blocks_skipped, __ATOMIC_RELAXED),
-		.bytes_read = __atomic_load_n(&request->counters.bytes_read, __ATOMIC_RELAXED),
-	};
+	const uint64_t *counters = (const uint64_t *) &request->counters;
+	HfScanCounters copy;
+
+	for (size_t i = 0; i < COUNTERS; i++)
+		((uint64_t *) &copy)[i] = __atomic_load_n(&counters[i], __ATOMIC_RELAXED);
+	return copy;
 }
 
 void
 hf_request_reset_counters(HfEngineRequest *request)
 {
-	__atomic_store_n(&request->counters.blocks_read, 0, __ATOMIC_RELAXED);
-	__atomic_store_n(&request->counters.blocks_skipped, 0, __ATOMIC_RELAXED);
-	__atomic_store_n(&request->counters.bytes_read, 0, __ATOMIC_RELAXED);
+	for (size_t i = 0; i < COUNTERS; i++)
+		__atomic_store_n((uint64_t *) &request->counters + i, 0, __ATOMIC_RELAXED);
 }
 
 void

@@ -58,6 +58,8 @@ hf_schedule_new(const HfScanFile *wanted)
 	schedule->window = FIRST_WINDOW;
 	g_mutex_init(&schedule->lock);
 	g_cond_init(&schedule->file_opened);
+	for (uint32_t i = 0; i < wanted->table->nsplits; i++)
+		hf_counter_add(&wanted->request->counters.bytes_total, wanted->table->splits[i].length);
 	return schedule;
 }
 
@@ -149,7 +151,8 @@ fetch_ahead(HfSchedule *schedule)
 	}
 }
 
-static void
+/* Gives how much of the split is left to them. */
+static uint64_t
 add_tasks(HfOpenFile *file, const HfFileSplit *split, GQueue *tasks)
 {
 	g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(HfBlock));
@@ -160,9 +163,11 @@ add_tasks(HfOpenFile *file, const HfFileSplit *split, GQueue *tasks)
 	{
 		HfTask task = {hf_scan_file_ref(file), split, g_array_index(blocks, HfBlock, i), NULL};
 
+		task.share = split->length / blocks->len;
 		list_ranges(&task);
 		g_queue_push_tail(tasks, g_memdup2(&task, sizeof(task)));
 	}
+	return blocks->len > 0 ? split->length - split->length % blocks->len : 0;
 }
 
 /* Splits "first" to "end" are of one file, which is not opened if filters rule out their keys. */
@@ -174,12 +179,15 @@ list_tasks(const HfScanFile *wanted, uint32_t first, uint32_t end, GQueue *tasks
 	for (uint32_t i = first; i < end; i++)
 	{
 		const HfFileSplit *split = &wanted->table->splits[i];
+		uint64_t left = 0;
 
-		if (!hf_filters_admit_split(wanted->filters, split))
-			continue;
-		if (!file && !(file = hf_scan_file_open(wanted, split, error)))
-			return false;
-		add_tasks(file, split, tasks);
+		if (hf_filters_admit_split(wanted->filters, split))
+		{
+			if (!file && !(file = hf_scan_file_open(wanted, split, error)))
+				return false;
+			left = add_tasks(file, split, tasks);
+		}
+		hf_counter_add(&wanted->request->counters.bytes_done, split->length - left);
 	}
 	if (file)
 		hf_scan_file_unref(file);
@@ -302,6 +310,7 @@ hf_schedule_next(HfSchedule *schedule, HfTask *task, GError **error)
 
 	for (;;)
 	{
+		hf_counter_add(&counters->bytes_done, task->share);
 		hf_task_end(task);
 		if (!take_task(schedule, task, error))
 			return false;

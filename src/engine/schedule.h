@@ -17,7 +17,8 @@ typedef struct HfTask
 	HfOpenFile *file;
 	const HfFileSplit *split;
 	HfBlock block;
-	void *cursor; /* the reader's; NULL when no work is left */
+	void *cursor;	/* the reader's; NULL when no work is left */
+	uint64_t share; /* of its split's length */
 
 	/* Of a remote file: its HfByteRanges, or NULL; and how much of them it has asked for. */
 	GArray *ranges;

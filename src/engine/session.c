@@ -31,6 +31,8 @@
 #define TICK_NANOSECONDS (5L * 1000 * 1000)
 #define LAST_TICK_NANOSECONDS (20L * 1000)
 
+#define PROGRESS_MICROSECONDS (250L * 1000)
+
 typedef struct Session
 {
 	int stream;
@@ -38,6 +40,8 @@ typedef struct Session
 	HfEngineRequest *request;
 	HfWrite *write; /* NULL unless the rows go into files */
 	bool sent_rows;
+	int64_t next_report;
+	uint64_t reported_bytes;
 
 	GMutex lock; /* of the rest */
 	GQueue queue;
@@ -109,7 +113,7 @@ send_parts(int stream, struct iovec *parts, size_t count, GError **error)
 
 /* Frees the message.  If the backend has gone there is nobody to tell. */
 static void
-send_last(int stream, HfMessage *message)
+send_alone(int stream, HfMessage *message)
 {
 	send_parts(stream, &(struct iovec){message, hf_message_size(message)}, 1, NULL);
 	g_free(message);
@@ -207,6 +211,20 @@ wait_for_query(Session *session, GError **error)
 	return events[0].revents == 0 || fail_closed(error);
 }
 
+/* For queries whose rows come late.  One that is paused says nothing, so its socket cannot fill. */
+static void
+report_progress(Session *session)
+{
+	HfScanCounters counters = hf_request_counters(session->request);
+	int64_t now = g_get_monotonic_time();
+
+	if (now < session->next_report || counters.bytes_done == session->reported_bytes)
+		return;
+	session->next_report = now + PROGRESS_MICROSECONDS;
+	session->reported_bytes = counters.bytes_done;
+	send_alone(session->stream, hf_message_progress(&counters));
+}
+
 /* Sends the rows and DONE.  A failure leaves the last word to the caller. */
 static bool
 run_query(Session *session, duckdb_connection connection, const char *sql, GError **error)
@@ -217,9 +235,13 @@ run_query(Session *session, duckdb_connection connection, const char *sql, GErro
 	bool running = query != NULL;
 	bool finished = false;
 
+	session->next_report = g_get_monotonic_time() + PROGRESS_MICROSECONDS;
 	while (running && !finished)
+	{
 		running = wait_for_query(session, error) && hf_query_check(query, &finished, error) &&
 				  send_queue(session, query, error);
+		report_progress(session);
+	}
 	if (running && session->write)
 		running =
 			hf_write_finish(session->write, &queue, error) && send_queue(session, query, error);
@@ -227,7 +249,7 @@ run_query(Session *session, duckdb_connection connection, const char *sql, GErro
 	{
 		HfScanCounters counters = hf_request_counters(session->request);
 
-		send_last(session->stream, hf_message_done(&counters));
+		send_alone(session->stream, hf_message_done(&counters));
 	}
 	else if (!g_error_matches(*error, HF_ERROR, HF_ERROR_OUT_OF_RANGE))
 		hf_request_cancel(session->request); /* stops scans that are busy within one call */
@@ -309,7 +331,7 @@ hf_session_serve(duckdb_database database, int stream)
 	setsockopt(stream, SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_BUFFER}, sizeof(int));
 	g_mutex_init(&session.lock);
 	if (!serve(&session, database, &error))
-		send_last(stream, hf_message_error(error));
+		send_alone(stream, hf_message_error(error));
 	g_mutex_clear(&session.lock);
 	if (session.wakeup >= 0)
 		close(session.wakeup);
@@ -322,6 +344,6 @@ hf_session_refuse(int stream, const GError *reason)
 	/* The backend reads only once it has written. */
 	G_GNUC_UNUSED g_autoptr(GBytes) message = receive_message(stream, &(uint32_t){0}, NULL);
 
-	send_last(stream, hf_message_error(reason));
+	send_alone(stream, hf_message_error(reason));
 	close(stream);
 }

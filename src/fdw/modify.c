@@ -20,6 +20,7 @@
 #include "utils/rel.h"
 
 #include "core/compat.h"
+#include "core/progress.h"
 #include "core/spool.h"
 #include "fdw/direct_copy.h"
 #include "fdw/fdw.h"
@@ -32,6 +33,7 @@ typedef struct Modify
 	HfTable *table;
 	void *writer;
 	HfWriteKind kind;
+	HfMeter *meter;
 	HfCopy *copy; /* NULL unless the rows bypass PostgreSQL */
 
 	/* UPDATE and DELETE */
@@ -92,6 +94,8 @@ begin_write(ModifyTableState *state, ResultRelInfo *target, HfWriteKind kind)
 	modify->table = hf_open_foreign_table(RelationGetRelid(target->ri_RelationDesc),
 										  hf_writing_role(target, state->ps.state), false);
 	modify->writer = modify->table->login->connector->begin_write(modify->table, kind);
+	modify->meter = hf_meter_make(modify->table->relid);
+	hf_meter_show(modify->meter, HF_PHASE_TAKING_ROWS);
 	target->ri_FdwState = modify;
 	return modify;
 }
@@ -269,6 +273,7 @@ write_row(EState *estate, ResultRelInfo *target, TupleTableSlot *row, TupleTable
 
 	error_context_stack = &context;
 	modify->table->login->connector->write_row(modify->writer, &change);
+	hf_meter_add_rows(modify->meter, 1);
 	error_context_stack = context.previous;
 	MemoryContextSwitchTo(caller);
 	return row;
@@ -279,8 +284,13 @@ end_write(EState *estate, ResultRelInfo *target)
 {
 	const Modify *modify = target->ri_FdwState;
 
-	if (modify && modify->table->login->connector->end_write)
-		modify->table->login->connector->end_write(modify->writer);
+	if (!modify || !modify->table->login->connector->end_write)
+		return;
+	hf_meter_show(modify->meter, HF_PHASE_SENDING);
+	hf_meter_enter(modify->meter);
+	modify->table->login->connector->end_write(modify->writer);
+	hf_meter_enter(NULL);
+	hf_meter_hide(modify->meter);
 }
 
 static void

@@ -68,6 +68,7 @@ begin_scan(ForeignScanState *node, int flags)
 	scan->node = node;
 	scan->query = hf_query_from_list(plan->fdw_private);
 	scan->statement = scan->query->statement ? hf_statement_make(false) : NULL;
+	scan->meter = hf_meter_make(scan->query->relid);
 	scan->parameters = ExecInitExprList(plan->fdw_exprs, &node->ss.ps);
 	scan->request_context =
 		AllocSetContextCreate(CurrentMemoryContext, "hivefed request", ALLOCSET_DEFAULT_SIZES);
@@ -288,13 +289,20 @@ hf_scan_open(HfScan *scan)
 	MemoryContext caller = CurrentMemoryContext;
 	ErrorContextCallback context = {error_context_stack, name_table_in_error, scan};
 
+	if (scan->reader)
+		return true;
 	error_context_stack = &context;
-	while (!scan->reader && !open_reader(scan) && scan->keys && hf_key_feed_has_more(scan->keys))
+	hf_meter_show(scan->meter, scan->destination ? HF_PHASE_READING : HF_PHASE_STARTING_SCAN);
+	hf_meter_enter(scan->meter);
+	while (!open_reader(scan) && scan->keys && hf_key_feed_has_more(scan->keys))
 	{
 		close_reader(scan);
 		forget_request(scan);
 		scan->started = false;
 	}
+	hf_meter_enter(NULL);
+	if (!scan->reader)
+		hf_meter_hide(scan->meter);
 	error_context_stack = context.previous;
 	MemoryContextSwitchTo(caller);
 	return scan->reader != NULL;
@@ -310,10 +318,15 @@ hf_scan_read_batch(HfScan *scan)
 	scan->batch = NULL;
 	scan->next_row = 0;
 	MemoryContextReset(scan->batch_context);
+	hf_meter_show(scan->meter, HF_PHASE_READING);
+	hf_meter_enter(scan->meter);
 	scan->batch = scan->table->login->connector->next_batch(scan->reader);
+	hf_meter_enter(NULL);
 	error_context_stack = context.previous;
 	MemoryContextSwitchTo(caller);
-	if (!scan->batch)
+	if (scan->batch)
+		hf_meter_add_rows(scan->meter, scan->batch->nrows);
+	else
 		close_reader(scan);
 }
 
@@ -381,6 +394,7 @@ end_scan(ForeignScanState *node)
 	HfScan *scan = node->fdw_state;
 
 	close_reader(scan);
+	hf_meter_hide(scan->meter);
 	if (scan->ahead)
 		hf_read_ahead_reset(scan);
 }

@@ -7,6 +7,7 @@
 
 #include "nodes/execnodes.h"
 
+#include "core/progress.h"
 #include "fdw/lookup.h"
 #include "fdw/whole/whole.h"
 
@@ -27,6 +28,7 @@ typedef struct HfScan
 	HfCopy *destination; /* NULL unless the rows bypass PostgreSQL: see direct_copy.h */
 	List *parameters;	 /* ExprStates */
 	HfScanTotals totals;
+	HfMeter *meter;
 	HfKeyFeed *keys; /* NULL unless a join feeds it keys */
 
 	/* NULL until needed, so that a scan that never runs asks its remote nothing. */

@@ -29,6 +29,8 @@
 
 PG_FUNCTION_INFO_V1(hivefed_mount);
 
+#define TABLES_PER_NOTICE 250
+
 typedef struct Row
 {
 	const char *table; /* NULL for the schema itself */
@@ -42,7 +44,8 @@ typedef struct Mount
 	const HfLogin *login;
 	const char *database;
 	bool exists;
-	Oid schema; /* InvalidOid until there is one */
+	int *tables_done; /* in all databases */
+	Oid schema;		  /* InvalidOid until there is one */
 	const char *schema_name;
 	MemoryContext context;
 
@@ -188,6 +191,9 @@ mount_table(const HfRemoteTable *table, void *argument)
 			   "It now has a storage handler. Drop the foreign table, and mount again.");
 	else
 		refresh(mount, relid, table);
+	if (++*mount->tables_done % TABLES_PER_NOTICE == 0)
+		ereport(NOTICE, (errmsg("%d tables done; now in database \"%s\", which has %d",
+								*mount->tables_done, mount->database, list_length(mount->names))));
 }
 
 static void
@@ -272,6 +278,7 @@ hivefed_mount(PG_FUNCTION_ARGS)
 	List *databases;
 	HfFieldIndex *existing = hf_field_index(NIL);
 	bool found = false;
+	int tables_done = 0;
 	ListCell *cell;
 
 	if (hf_has_pending_steps())
@@ -302,7 +309,7 @@ hivefed_mount(PG_FUNCTION_ARGS)
 	{
 		if (!is_wanted(lfirst(cell), only))
 			continue;
-		mount_and_report(fcinfo, (Mount){login, lfirst(cell), true},
+		mount_and_report(fcinfo, (Mount){login, lfirst(cell), true, &tables_done},
 						 hf_namespace_find(namespaces, lfirst(cell)), only != NULL);
 		found = true;
 	}

@@ -11,6 +11,7 @@
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
+#include "core/progress.h"
 #include "core/spool.h"
 #include "hbase/filters.h"
 #include "hbase/scanner.h"
@@ -366,6 +367,7 @@ hf_writer_finish(HfWriter *writer)
 
 		MemoryContextReset(contexts[turn]);
 		MemoryContextSwitchTo(contexts[turn]);
+		hf_report_bytes(offset, hf_spool_size(writer->spool));
 		batch = hf_spool_read_varlena(writer->spool, offset);
 		offset += VARSIZE(batch);
 		records = read_records(hf_bytes_of_datum(PointerGetDatum(batch)));

@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 
 #include "core/compat.h"
+#include "core/progress.h"
 #include "engine/protocol.h"
 #include "hive/engine_result.h"
 #include "hive/engine_scan.h"
@@ -179,6 +180,7 @@ take_counters(Result *result)
 		values[HF_BYTES_READ] += (int64) (now->bytes_read - result->counted.bytes_read);
 	}
 	result->counted = *now;
+	hf_report_bytes((int64) now->bytes_done, (int64) now->bytes_total);
 }
 
 static HfWireType
@@ -335,6 +337,10 @@ take_batch(Result *result)
 	HfBatch *batch = &result->batch;
 	uint32 rows = take_uint32(result);
 	uint32 columns = take_uint32(result);
+
+	batch->nrows = 0;
+	if (rows == 0)
+		return;
 
 	/* SQL has no rows without columns, so a request for none gets one to ignore. */
 	require_sound(result, rows <= result->length && columns >= (uint32) list_length(result->types));

@@ -11,6 +11,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "core/progress.h"
 #include "core/spool.h"
 #include "solr/cluster.h"
 #include "solr/pending.h"
@@ -71,14 +72,19 @@ describe_progress(void *arg)
 static void
 send_changes(HfSolrPending *pending)
 {
+	HfMeter *meter = hf_meter_make(InvalidOid);
 	Header header;
 
+	hf_meter_add_rows(meter, pending->count);
+	hf_meter_show(meter, HF_PHASE_SENDING);
+	hf_meter_enter(meter);
 	pending->sender = hf_solr_sender_begin(pending->client, pending->collection, pending->kind,
 										   pending->batch_size);
 	for (int64 offset = 0; offset < hf_spool_size(pending->changes); offset += header.length)
 	{
 		char *change;
 
+		hf_report_bytes(offset, hf_spool_size(pending->changes));
 		hf_spool_read(pending->changes, offset, &header, sizeof(header));
 		offset += sizeof(header);
 		change = palloc(header.length);
@@ -87,6 +93,7 @@ send_changes(HfSolrPending *pending)
 		pfree(change);
 	}
 	hf_solr_sender_flush(pending->sender);
+	hf_meter_hide(meter);
 }
 
 static bool
