@@ -51,6 +51,8 @@ FORMS = {
         "({text} ILIKE 'A%')",
     ],
 }  # fmt: skip
+# The engine has none of these, but can group by their inputs.
+LOCAL_KEYS = ["to_char({date}, 'YY-MM')", "date_trunc('month', {date})", "to_hex({int})", "md5(region)"]
 COMPARABLE = [(kind, kind) for kind in LEAVES]
 COMPARABLE += [("int", "numeric"), ("float", "int"), ("date", "time"), ("time", "date")]
 
@@ -129,7 +131,12 @@ class Generator:
     def query(self):
         conditions = [self.value("bool", 3) for _ in range(self.rng.randint(0, 2))] or ["true"]
         source = f"FROM {self.rng.choice([*FORMATS])} WHERE {' AND '.join(conditions)}"
-        shape = self.rng.randrange(5)
+        shape = self.rng.randrange(6)
+        if shape == 5:
+            local = self.rng.choice(LOCAL_KEYS).format_map(Operands(self, 1))
+            source += self.rng.choice(["", "", " AND region ~ '[a-c]'"])
+            keys = self.rng.choice(["1, 2", "1, 2", "ROLLUP (1, 2)"])
+            return f"SELECT {local}, {self.key()}, {self.aggregate()} {source} GROUP BY {keys}"
         if shape == 0:
             return f"SELECT id {source}"
         if shape == 1:

@@ -12,6 +12,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 
+#include "fdw/grouping.h"
 #include "fdw/planning.h"
 #include "fdw/translate.h"
 
@@ -22,70 +23,74 @@ call(Oid function, Oid type, List *args)
 								 COERCE_EXPLICIT_CALL);
 }
 
-static Expr *
-cast(Oid function, Oid type, Expr *operand)
+Expr *
+hf_implicit_cast(Oid function, Oid type, Expr *operand)
 {
 	return (Expr *) makeFuncExpr(function, type, list_make1(operand), InvalidOid, InvalidOid,
 								 COERCE_IMPLICIT_CAST);
 }
 
-/* Has the remote compute an expression, and gives the Var that stands for its value. */
-static Expr *
-fetch(HfQuery *query, void *expr)
+Aggref *
+hf_sibling_aggregate(const Aggref *model, Oid function, Oid type, Expr *argument)
 {
-	int position = hf_list_place(&query->parts[HF_OUTPUTS], expr);
-
-	return (Expr *) makeVar(INDEX_VAR, (AttrNumber) position, exprType(expr), exprTypmod(expr),
-							exprCollation(expr), 0);
-}
-
-static Expr *
-argument_of(const Aggref *aggregate)
-{
-	return linitial_node(TargetEntry, aggregate->args)->expr;
-}
-
-/* Another aggregate over the same rows.  Only the fields that translation reads are set. */
-static Aggref *
-sibling(const Aggref *model, Oid function, Oid type, Expr *argument)
-{
-	Aggref *aggregate = makeNode(Aggref);
+	Aggref *aggregate = copyObject(unconstify(Aggref *, model));
 
 	aggregate->aggfnoid = function;
 	aggregate->aggtype = type;
+	aggregate->aggstar = false;
+	aggregate->aggargtypes = list_make1_oid(exprType((Node *) argument));
 	aggregate->args = list_make1(makeTargetEntry(argument, 1, NULL, false));
-	aggregate->aggorder = model->aggorder;
-	aggregate->aggdistinct = model->aggdistinct;
-	aggregate->aggfilter = model->aggfilter;
-	aggregate->aggsplit = model->aggsplit;
 	return aggregate;
 }
 
 /* Over no rows the sum is NULL, so nothing is divided by zero. */
-static Expr *
-finish_average(HfQuery *query, const Aggref *aggregate, const HfAverage *average)
+Expr *
+hf_expand_average(const Aggref *aggregate)
 {
-	Expr *argument = argument_of(aggregate);
-	Expr *term =
-		average->average == F_AVG_FLOAT4 ? cast(F_FLOAT8_FLOAT4, FLOAT8OID, argument) : argument;
-	Expr *sum = fetch(query, sibling(aggregate, average->sum, average->sum_type, term));
-	Expr *count = fetch(query, sibling(aggregate, F_COUNT_ANY, INT8OID, argument));
+	const HfAverage *average = hf_find_average(aggregate->aggfnoid);
+	Expr *argument;
+	Expr *sum;
+	Expr *count;
+
+	if (!average)
+		return NULL;
+	argument = linitial_node(TargetEntry, aggregate->args)->expr;
+	count = (Expr *) hf_sibling_aggregate(aggregate, F_COUNT_ANY, INT8OID, argument);
+	if (average->average == F_AVG_FLOAT4)
+		argument = hf_implicit_cast(F_FLOAT8_FLOAT4, FLOAT8OID, argument);
+	sum = (Expr *) hf_sibling_aggregate(aggregate, average->sum, average->sum_type, argument);
 
 	if (average->sum_type == FLOAT8OID)
-		return call(F_FLOAT8DIV, FLOAT8OID, list_make2(sum, cast(F_FLOAT8_INT8, FLOAT8OID, count)));
+		return call(F_FLOAT8DIV, FLOAT8OID, list_make2(sum, hf_implicit_cast(F_FLOAT8_INT8, FLOAT8OID, count)));
 	if (average->sum_type == INT8OID)
-		sum = cast(F_NUMERIC_INT8, NUMERICOID, sum);
+		sum = hf_implicit_cast(F_NUMERIC_INT8, NUMERICOID, sum);
 	return call(F_NUMERIC_DIV, NUMERICOID,
-				list_make2(sum, cast(F_NUMERIC_INT8, NUMERICOID, count)));
+				list_make2(sum, hf_implicit_cast(F_NUMERIC_INT8, NUMERICOID, count)));
 }
 
-static Expr *
-finish(HfQuery *query, Expr *expr)
+/* Has the remote compute an expression, and gives the Var that stands for its value. */
+static Node *
+fetch(HfQuery *query, Node *expr)
 {
-	const HfAverage *average =
-		IsA(expr, Aggref) ? hf_find_average(((Aggref *) expr)->aggfnoid) : NULL;
+	int position = hf_list_place(&query->parts[HF_OUTPUTS], expr);
 
-	return average ? finish_average(query, (Aggref *) expr, average) : fetch(query, expr);
+	return (Node *) makeVar(INDEX_VAR, (AttrNumber) position, exprType(expr), exprTypmod(expr),
+							exprCollation(expr), 0);
+}
+
+static Node *
+fetch_aggregates(Node *node, void *query)
+{
+	return IsA(node, Aggref) ? fetch(query, node)
+							 : expression_tree_mutator(node, fetch_aggregates, query);
+}
+
+static Node *
+finish(HfQuery *query, Node *expr)
+{
+	Expr *quotient = IsA(expr, Aggref) ? hf_expand_average((Aggref *) expr) : NULL;
+
+	return quotient ? fetch_aggregates((Node *) quotient, query) : fetch(query, expr);
 }
 
 /* Collects group keys and aggregates.  True if the node needs something else of the table. */

@@ -43,13 +43,12 @@ contains_input(Node *node, void *context)
 					expression_tree_walker(node, contains_input, context));
 }
 
-/* Nodes that always evaluate all their arguments. */
-static bool
-is_unconditional(const Node *node)
+bool
+hf_evaluates_all_arguments(const Node *node)
 {
 	return IsA(node, List) || IsA(node, OpExpr) || IsA(node, FuncExpr) ||
 		   IsA(node, ScalarArrayOpExpr) || IsA(node, RelabelType) || IsA(node, NullTest) ||
-		   IsA(node, ArrayExpr) || is_notclause(node);
+		   IsA(node, ArrayExpr) || IsA(node, CoerceViaIO) || IsA(node, TargetEntry) || is_notclause(node);
 }
 
 static bool
@@ -164,7 +163,7 @@ bind_node(Node *node, void *context)
 
 	/* A statement's conditions are joined by AND, where a relation has a list of them. */
 	below.conditional |=
-		!is_unconditional(node) &&
+		!hf_evaluates_all_arguments(node) &&
 		(below.root || !(is_clause(node) || is_andclause(node) || IsA(node, SubLink)));
 	return expression_tree_mutator(node, bind_node, &below);
 }

@@ -26,6 +26,9 @@ extern HfQuery *hf_bind_query(PlannerInfo *root, Index index, const HfQuery *que
 extern Query *hf_bind_statement(Query *statement, List **parameters);
 extern Node *hf_bind_key_condition(Node *condition, int depth, List **parameters);
 
+/* Unlike CASE and OR. */
+extern bool hf_evaluates_all_arguments(const Node *node);
+
 /* These put the nth value in the place of Param n. */
 extern Node *hf_with_values(Node *bound, List *values);
 extern HfQuery *hf_query_with_values(const HfQuery *query, List *constants);

@@ -59,8 +59,8 @@ range_table_of(PlannerInfo *root, Relids members)
 	return entries;
 }
 
-static SortGroupClause *
-add_key(Query *query, Node *key, int flags)
+SortGroupClause *
+hf_add_key(Query *query, Node *key, int flags)
 {
 	SortGroupClause *clause = makeNode(SortGroupClause);
 	TargetEntry *entry = makeTargetEntry(
@@ -94,12 +94,12 @@ assemble(const HfRelation *relation)
 									NULL, false));
 	query->hasAggs = relation->query->grouped;
 	foreach(cell, parts[HF_GROUP_BY])
-		query->groupClause = lappend(query->groupClause, add_key(query, lfirst(cell), 0));
+		query->groupClause = lappend(query->groupClause, hf_add_key(query, lfirst(cell), 0));
 	query->havingQual = hf_conjunction(parts[HF_HAVING]);
 	foreach(cell, parts[HF_ORDER_BY])
 		query->sortClause = lappend(
 			query->sortClause,
-			add_key(query, lfirst(cell),
+			hf_add_key(query, lfirst(cell),
 					list_nth_int(relation->query->sort_flags, foreach_current_index(cell))));
 	query->limitOffset = parts[HF_OFFSET] ? linitial(parts[HF_OFFSET]) : NULL;
 	query->limitCount = parts[HF_LIMIT] ? linitial(parts[HF_LIMIT]) : NULL;

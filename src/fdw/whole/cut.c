@@ -439,6 +439,7 @@ hf_cut(HfStatement *statement, Query *query)
 	const char *refusal = NULL;
 	Cutting cutting = {0};
 	HfPushed *pushed = NULL;
+	HfCut cut;
 
 	for (int step = ORDER; !pushed && step >= (int) JOINS; step--)
 	{
@@ -462,7 +463,9 @@ hf_cut(HfStatement *statement, Query *query)
 	/* Steps above a local condition stay for its sake. */
 	if (failed && !(pushed && cutting.upper->jointree->quals))
 		cutting.reasons = hf_add_reason(cutting.reasons, failed, refusal);
-	if (pushed && !hf_survey(pushed->bound).many_steps)
-		pushed = NULL;
-	return (HfCut){pushed, cutting.upper, cutting.reasons};
+	cut = (HfCut){pushed && hf_survey(pushed->bound).many_steps ? pushed : NULL, cutting.upper,
+				  cutting.reasons};
+	if (pushed && cutting.step == JOINS && hf_query_is_grouped(query))
+		hf_group_early(statement, cutting.lower, cutting.outputs, &cut);
+	return cut;
 }

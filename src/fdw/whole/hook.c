@@ -62,7 +62,7 @@ push_what_is_accepted(Rewriting *rewriting, Query *query)
 	HfSurvey survey = hf_survey(query);
 	HfCut cut;
 
-	if (survey.other_rows || !survey.many_steps ||
+	if (survey.other_rows || !(survey.many_steps || survey.groups_with_calls) ||
 		(query != rewriting->result && is_better_merged(query)))
 		return;
 
@@ -72,7 +72,7 @@ push_what_is_accepted(Rewriting *rewriting, Query *query)
 	cut = hf_cut(rewriting->statement, hf_prepare(rewriting->root, query));
 	if (cut.pushed)
 		hf_install_cut(query, rewriting->statement, &cut, rewriting->rechecked);
-	else
+	else if (survey.many_steps)
 		rewriting->reasons = list_concat_unique(rewriting->reasons, cut.reasons);
 }
 

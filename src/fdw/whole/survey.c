@@ -8,6 +8,8 @@
 #include "catalog/pg_type_d.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+#include "optimizer/optimizer.h"
 
 #include "core/compat.h"
 #include "fdw/group_entry.h"
@@ -66,6 +68,16 @@ is_nullable_record(const Var *var)
 	return var->varattno == InvalidAttrNumber && var->vartype == RECORDOID && hf_nulled_by(var);
 }
 
+/* Arithmetic and comparisons do not count, which spares most queries a look at their table. */
+static bool
+is_call(Node *node)
+{
+	if (IsA(node, OpExpr))
+		return OidIsValid(((OpExpr *) node)->inputcollid) &&
+			   !op_mergejoinable(((OpExpr *) node)->opno, TEXTOID) && contain_var_clause(node);
+	return (IsA(node, FuncExpr) || IsA(node, CoerceViaIO)) && contain_var_clause(node);
+}
+
 static bool
 visit(Node *node, void *context)
 {
@@ -97,6 +109,7 @@ visit(Node *node, void *context)
 								 QTW_EXAMINE_RTES_BEFORE | QTW_IGNORE_JOINALIASES);
 	}
 	survey->other_rows |= node && IsA(node, Var) && is_nullable_record((Var *) node);
+	survey->groups_with_calls |= node && is_call(node);
 	walk.in_expression |= node && IsA(node, SubLink);
 	return expression_tree_walker(node, visit, &walk);
 }
@@ -108,6 +121,7 @@ hf_survey(Query *query)
 
 	visit((Node *) query, &(Walk){.survey = &survey, .depth = -1});
 	survey.many_steps = survey.tables > 1 || (survey.tables == 1 && survey.many_steps);
+	survey.groups_with_calls &= survey.tables > 0 && hf_query_is_grouped(query);
 	return survey;
 }
 

@@ -74,6 +74,7 @@ typedef struct HfSurvey
 	int tables;		 /* joinable ones, also in subqueries of expressions */
 	bool other_rows; /* FROM, at any depth, has something else, or a WITH query from outside */
 	bool many_steps; /* it takes more than one HfRequest can say */
+	bool groups_with_calls; /* it groups, and calls functions that might stay local */
 } HfSurvey;
 
 extern HfSurvey hf_survey(Query *query);
@@ -102,6 +103,15 @@ typedef struct HfCut
 
 /* Cuts a prepared query above the largest part that is accepted. */
 extern HfCut hf_cut(HfStatement *statement, Query *query);
+
+/*
+ * early_groups.c: where it pays, makes a cut whose upper part groups fetch partial groups.  "rows"
+ * is its lower part, and "columns" are what that gives.
+ */
+extern void hf_group_early(HfStatement *statement, const Query *rows, List *columns, HfCut *cut);
+
+/* assemble.c: appends the key to the target list.  The flags are those of HfQuery's sort keys. */
+extern SortGroupClause *hf_add_key(Query *query, Node *key, int flags);
 
 /* stand_in.c */
 typedef struct HfStandIn
