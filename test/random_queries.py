@@ -52,7 +52,12 @@ FORMS = {
     ],
 }  # fmt: skip
 # The engine has none of these, but can group by their inputs.
-LOCAL_KEYS = ["to_char({date}, 'YY-MM')", "date_trunc('month', {date})", "to_hex({int})", "md5(region)"]
+LOCAL_KEYS = [
+    "to_char({date}, 'YY-MM')",
+    "date_trunc('month', {date})",
+    "to_hex({int})",
+    "md5(region)",
+]
 COMPARABLE = [(kind, kind) for kind in LEAVES]
 COMPARABLE += [("int", "numeric"), ("float", "int"), ("date", "time"), ("time", "date")]
 
@@ -134,7 +139,7 @@ class Generator:
         shape = self.rng.randrange(6)
         if shape == 5:
             local = self.rng.choice(LOCAL_KEYS).format_map(Operands(self, 1))
-            source += self.rng.choice(["", "", " AND region ~ '[a-c]'"])
+            source += self.rng.choice(["", "", " AND to_char(d, 'D') <> '7'"])
             keys = self.rng.choice(["1, 2", "1, 2", "ROLLUP (1, 2)"])
             return f"SELECT {local}, {self.key()}, {self.aggregate()} {source} GROUP BY {keys}"
         if shape == 0:

@@ -29,8 +29,8 @@ def test_partial_groups_add_up(db):
         "SELECT date_trunc('month', d), s, id % 3, sum(big) FROM t_orc GROUP BY 1, 2, 3",
         "SELECT to_char(date_trunc('year', ts), 'YYYY') || 'x', count(*) FROM t GROUP BY ts::date,"
         " to_char(date_trunc('year', ts), 'YYYY')",
-        "SELECT count(*), count(b), sum(i2), avg(price), max(s) FROM t WHERE region ~ 'c'",
-        "SELECT count(*), count(b), sum(i2), avg(price), max(s) FROM t WHERE region ~ 'none'",
+        f"SELECT count(*), count(b), sum(i2), avg(price), max(s) FROM t WHERE {MONTH} > '1970'",
+        f"SELECT count(*), count(b), sum(i2), avg(price), max(s) FROM t WHERE {MONTH} = ''",
         f"SELECT max({MONTH}), count(DISTINCT {MONTH}), count(*) FROM t",
         f"SELECT {MONTH}, b, grouping({MONTH}, b), count(*) FROM t GROUP BY CUBE (1, 2)",
         f"SELECT {MONTH}, rank() OVER (ORDER BY sum(id)) FROM t GROUP BY 1 HAVING count(*) > 80"
@@ -60,7 +60,9 @@ def test_rows_are_fetched_where_partial_groups_would_not_do(db):
 
 
 def test_analyze_tells_of_columns_with_few_values(db):
-    queries = [f"SELECT md5({column}::text), count(*) FROM flat GROUP BY 1" for column in ("s", "id")]
+    queries = [
+        f"SELECT md5({column}::text), count(*) FROM flat GROUP BY 1" for column in ("s", "id")
+    ]
     assert grouped_early(db, queries) == []
     db.execute("ANALYZE flat")
     assert grouped_early(db, queries) == queries[:1]

@@ -65,15 +65,16 @@ try_outputs(const Grouping *grouping, List *outputs, bool grouped)
 	query.targetList = NIL;
 	query.hasAggs = grouped;
 	foreach(cell, outputs)
-		query.targetList = lappend(
-			query.targetList, makeTargetEntry((Expr *) in_lower_terms(lfirst(cell), grouping->columns),
-											  (AttrNumber) (foreach_current_index(cell) + 1), NULL, false));
+		query.targetList =
+			lappend(query.targetList,
+					makeTargetEntry((Expr *) in_lower_terms(lfirst(cell), grouping->columns),
+									(AttrNumber) (foreach_current_index(cell) + 1), NULL, false));
 	foreach(cell, outputs)
 	{
 		if (grouped && !IsA(lfirst(cell), Aggref))
-			query.groupClause = lappend(
-				query.groupClause,
-				hf_add_key(&query, in_lower_terms(lfirst(cell), grouping->columns), 0));
+			query.groupClause =
+				lappend(query.groupClause,
+						hf_add_key(&query, in_lower_terms(lfirst(cell), grouping->columns), 0));
 	}
 	return hf_statement_try(grouping->statement, &query);
 }
@@ -142,20 +143,25 @@ has_column(Node *node, void *context)
 	return node && (is_column(node) || expression_tree_walker(node, has_column, context));
 }
 
+static bool
+is_expression(const Node *node)
+{
+	return !IsA(node, List) && !IsA(node, TargetEntry) && !IsA(node, CaseWhen) &&
+		   !hf_is_json_clause(node);
+}
+
 /* Makes keys of its largest parts that the remote can compute. */
 static Node *
 rewrite_for_rows(Node *node, void *context)
 {
 	Grouping *grouping = context;
 	bool was_guarded = grouping->guarded;
-	const HfRequest *request;
+	const HfRequest *request = NULL;
 
-	if (grouping->failed || !has_column(node, NULL))
+	if (!node || grouping->failed)
 		return node;
-	request = IsA(node, List) || IsA(node, TargetEntry) || IsA(node, CaseWhen) ||
-					  hf_is_json_clause(node)
-				  ? NULL
-				  : request_for(grouping, node);
+	if (is_expression(node) && has_column(node, NULL))
+		request = request_for(grouping, node);
 	if (request || is_column(node))
 	{
 		if (request && has_few_values(request, linitial(request->outputs)))
