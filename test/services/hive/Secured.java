@@ -37,6 +37,8 @@ public final class Secured {
         int port = Integer.parseInt(args[0]);
         // A blank stands for the embedded metastore; an empty value would be ignored.
         System.setProperty("hive.metastore.uris", " ");
+        // Under Kerberos, nothing else registers the PLAIN mechanism.
+        Class.forName("org.apache.hive.service.auth.PlainSaslHelper");
         for (int i = 0; i < METASTORES.length; i++) {
             startMetastore(port + 1 + i, METASTORES[i]);
         }
