@@ -88,14 +88,11 @@ check_options(const HfOptions *given, int place)
 		require_options(given, "mapping", "mapping", "OPTIONS (mapping 'rowID,cf|name,cf|age')");
 }
 
-/* Accumulo checks every password, so no role needs more than its own. */
+/* Accumulo checks every login, so no role needs more than its own. */
 static void
 authorize(const HfLogin *login)
 {
 	check_options(&login->options, HF_ON_SERVER);
-	require_options(
-		&login->options, "user", "password",
-		"CREATE USER MAPPING FOR CURRENT_USER SERVER name OPTIONS (user 'root', password '...')");
 }
 
 static void

@@ -19,7 +19,8 @@
 /* Nothing keeps a session alive, and ZooKeeper's shortest timeout is twice this. */
 #define SESSION_REUSE_MS 2000
 
-#define TOKEN_CLASS "org.apache.accumulo.core.client.security.tokens.PasswordToken"
+#define TOKENS "org.apache.accumulo.core.client.security.tokens."
+#define KERBEROS_TOKEN_VERSION 1
 #define PLAIN_TOKEN_MARK (-2)
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define GZIP_OVERHEAD 64
@@ -131,27 +132,63 @@ gzipped(HfBytes plain)
 	return (HfBytes){packed, (int) stream.total_out};
 }
 
-static void
-write_credentials(HfInstance *instance)
+static HfBytes
+make_token(const HfInstance *instance)
 {
-	const HfOptions *options = &instance->login->options;
-	HfBytes password = hf_bytes_of_string(hf_to_utf8(hf_option(options, "password")));
-	StringInfo out = &instance->credentials;
 	StringInfo token = makeStringInfo();
+	HfBytes password;
 
+	if (instance->security->kerberos)
+	{
+		hf_append_big_endian(token, KERBEROS_TOKEN_VERSION, sizeof(int32));
+		return hf_bytes_of_buffer(token);
+	}
+	password = hf_bytes_of_string(hf_to_utf8(hf_option(&instance->login->options, "password")));
 	if (instance->version == HF_ACCUMULO_1)
 		password = gzipped(password);
 	else
 		hf_append_big_endian(token, PLAIN_TOKEN_MARK, sizeof(int32));
 	hf_append_big_endian(token, password.size, sizeof(int32));
 	hf_bytes_append(token, password);
+	return hf_bytes_of_buffer(token);
+}
 
+void
+hf_instance_set_user(HfInstance *instance, const char *user)
+{
+	StringInfo out = &instance->credentials;
+	MemoryContext caller;
+
+	if (instance->user && strcmp(instance->user, user) == 0)
+		return;
+	caller = MemoryContextSwitchTo(instance->context);
 	initStringInfo(out);
-	hf_put_binary_field(out, 1, hf_bytes_of_string(hf_to_utf8(hf_option(options, "user"))));
-	hf_put_binary_field(out, 2, hf_bytes_of_string(TOKEN_CLASS));
-	hf_put_binary_field(out, 3, hf_bytes_of_buffer(token));
+	hf_put_binary_field(out, 1, hf_bytes_of_string(user));
+	hf_put_binary_field(out, 2,
+						hf_bytes_of_string(instance->security->kerberos ? TOKENS "KerberosToken"
+																		: TOKENS "PasswordToken"));
+	hf_put_binary_field(out, 3, make_token(instance));
 	hf_put_binary_field(out, 4, hf_bytes_of_string(instance->id));
 	hf_put_stop(out);
+	instance->user = pstrdup(user);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+load_security(HfInstance *instance)
+{
+	const HfOptions *options = &instance->login->options;
+
+	instance->security =
+		hf_security_load(instance->login, (HfService){.principal = "accumulo/_HOST"});
+	if (!instance->security->kerberos &&
+		(!hf_option(options, "user") || !hf_option(options, "password")))
+		ereport(ERROR, (errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
+						errmsg("Accumulo needs the option \"%s\"",
+							   hf_option(options, "user") ? "password" : "user"),
+						errhint("For example: CREATE USER MAPPING FOR CURRENT_USER SERVER name "
+								"OPTIONS (user 'root', password '...'). With Kerberos, give "
+								"\"keytab\" in their place.")));
 }
 
 void *
@@ -162,6 +199,7 @@ hf_instance_connect(const HfLogin *login)
 
 	instance->login = login;
 	instance->context = CurrentMemoryContext;
+	load_security(instance);
 	instance->session_context =
 		AllocSetContextCreate(CurrentMemoryContext, "hivefed ZooKeeper", ALLOCSET_SMALL_SIZES);
 	instance->id = read_node(instance, "instances", hf_to_utf8(name));
@@ -172,7 +210,8 @@ hf_instance_connect(const HfLogin *login)
 				 errhint("Check the options \"instance\" and \"zookeepers\" of server \"%s\".",
 						 login->server_name)));
 	instance->version = detect_version(instance);
-	write_credentials(instance);
+	if (!instance->security->kerberos)
+		hf_instance_set_user(instance, hf_to_utf8(hf_option(&login->options, "user")));
 	return instance;
 }
 

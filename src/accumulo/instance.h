@@ -9,6 +9,7 @@
 
 #include "cells/bytes.h"
 #include "core/connection.h"
+#include "net/security.h"
 #include "net/zookeeper.h"
 
 #define HF_ROOT_TABLE "+r"
@@ -27,7 +28,10 @@ typedef struct HfInstance
 	MemoryContext context;
 	const char *id;
 	HfAccumuloVersion version;
+	const HfSecurity *security;
+	const char *user;			/* in UTF-8; with Kerberos, NULL until a link is open */
 	StringInfoData credentials; /* a struct's fields */
+	bool was_reached;			/* a link has been opened */
 
 	MemoryContext session_context;
 	HfZooKeeper *session; /* may be NULL */
@@ -39,6 +43,9 @@ typedef struct HfInstance
 } HfInstance;
 
 extern void *hf_instance_connect(const HfLogin *login);
+
+/* For Kerberos, whose principal is the user. */
+extern void hf_instance_set_user(HfInstance *instance, const char *user);
 
 /* "host:port", or NULL while the root tablet is on no server. */
 extern char *hf_instance_root_server(HfInstance *instance);

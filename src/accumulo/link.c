@@ -46,12 +46,51 @@ fail(HfLink *link, const char *reason)
 		link->context, psprintf("Tablet server %s: %s.", hf_printable(link->server), reason));
 }
 
+static void
+raise_refusal(const HfLink *link, const char *remedy)
+{
+	CHECK_FOR_INTERRUPTS();
+	ereport(ERROR, (errcode(ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION),
+					errmsg("could not use tablet server %s of server \"%s\": %s",
+						   hf_printable(link->server), link->instance->login->server_name,
+						   hf_printable(hf_socket_error(link->socket))),
+					errhint("%s", remedy)));
+}
+
+static void
+fail_socket(HfLink *link)
+{
+	if (hf_socket_remedy(link->socket))
+		raise_refusal(link, hf_socket_remedy(link->socket));
+	fail(link, hf_printable(hf_socket_error(link->socket)));
+}
+
+static void
+open_link(HfLink *link, const HfEndpoint *endpoint)
+{
+	HfInstance *instance = link->instance;
+	HfThriftLogin login = {instance->security};
+
+	if (!hf_thrift_open(link->socket, endpoint->host, endpoint->port, &login,
+						hf_instance_timeout(instance, "connect_timeout"), &link->framing))
+	{
+		fail_socket(link);
+
+		/* A server without TLS or Kerberos stays silent or hangs up, and always will. */
+		if (!instance->was_reached && hf_socket_descriptor(link->socket) >= 0)
+			raise_refusal(link, "Check that the options \"tls\" and \"kerberos\" suit the server.");
+		return;
+	}
+	instance->was_reached = true;
+	if (instance->security->kerberos)
+		hf_instance_set_user(instance, hf_security_client(instance->security, endpoint->host));
+}
+
 HfLink *
 hf_link_take(HfInstance *instance, const char *server)
 {
 	List *endpoints = hf_endpoints_parse(server, 0);
 	MemoryContext caller = CurrentMemoryContext;
-	const HfEndpoint *endpoint;
 	HfLink *link;
 	ListCell *cell;
 
@@ -76,12 +115,9 @@ hf_link_take(HfInstance *instance, const char *server)
 	initStringInfo(&link->in);
 	MemoryContextSwitchTo(caller);
 
-	endpoint = linitial(endpoints);
 	hf_socket_serve_interrupts(link->socket);
 	hf_socket_name_waits(link->socket, HF_WAIT_ACCUMULO);
-	if (!hf_socket_connect(link->socket, endpoint->host, endpoint->port,
-						   hf_instance_timeout(instance, "connect_timeout")))
-		fail(link, hf_socket_error(link->socket));
+	open_link(link, linitial(endpoints));
 	return link;
 }
 
@@ -144,30 +180,49 @@ hf_link_begin(HfLink *link, const HfAccumuloMethod *method)
 }
 
 static bool
+read_size(HfLink *link, uint32 *size)
+{
+	bool is_first = !link->is_greeted && link->framing == HF_THRIFT_NO_SASL;
+
+	link->is_greeted = true;
+	if (link->framing == HF_THRIFT_SASL_PACKETS)
+		return hf_socket_next_packet(link->socket, size);
+	if (!hf_socket_read(link->socket, size, sizeof(*size)) ||
+		(is_first && !hf_thrift_check_greeting(link->socket, size)))
+		return false;
+	*size = pg_ntoh32(*size);
+	return true;
+}
+
+static bool
 read_frame(HfLink *link)
 {
-	uint32 size = 0;
-	bool done = !link->failure && hf_socket_read(link->socket, &size, sizeof(size));
+	uint32 size;
 
-	size = pg_ntoh32(size);
+	if (link->failure)
+		return false;
+	if (!read_size(link, &size))
+	{
+		fail_socket(link);
+		return false;
+	}
 	if (size > MAX_FRAME_BYTES)
-		ereport(ERROR,
-				(errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				 errmsg("a reply from tablet server %s is longer than %d bytes",
-						hf_printable(link->server), MAX_FRAME_BYTES),
-				 errhint("A row may be that long, or the server may expect TLS or Kerberos.")));
+		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("a reply from tablet server %s is longer than %d bytes",
+							   hf_printable(link->server), MAX_FRAME_BYTES),
+						errhint("A row may be that long.")));
 	resetStringInfo(&link->in);
 	enlargeStringInfo(&link->in, (int) size);
 	link->in.len = (int) size;
-	done = done && hf_socket_read(link->socket, link->in.data, size);
-	if (!done && !link->failure)
-		fail(link, hf_socket_error(link->socket));
-	return done;
+	if (!hf_socket_read(link->socket, link->in.data, size))
+		fail_socket(link);
+	return !link->failure;
 }
 
 void
 hf_link_send(HfLink *link)
 {
+	int start = link->framing == HF_THRIFT_SASL_PACKETS ? sizeof(uint32) : 0;
 	uint32 size;
 
 	for (; link->unwanted_replies > 0; link->unwanted_replies--)
@@ -175,16 +230,21 @@ hf_link_send(HfLink *link)
 	hf_put_stop(&link->out);
 	size = pg_hton32(link->out.len - sizeof(size));
 	memcpy(link->out.data, &size, sizeof(size));
-	if (!link->failure && !hf_socket_write(link->socket, link->out.data, link->out.len))
-		fail(link, hf_socket_error(link->socket));
+	if (!link->failure &&
+		!hf_socket_write(link->socket, link->out.data + start, link->out.len - start))
+		fail_socket(link);
 }
 
 void
 hf_raise_security_error(const HfInstance *instance, int64 code)
 {
 	const char *server = instance->login->server_name;
-	const char *user = hf_option(&instance->login->options, "user");
+	const char *user = hf_printable(instance->user);
 
+	if ((code == BAD_CREDENTIALS || code == USER_DOESNT_EXIST) && instance->security->kerberos)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
+						errmsg("Accumulo server \"%s\" refused principal \"%s\"", server, user),
+						errhint("The tablet server's log has the cause.")));
 	if (code == BAD_CREDENTIALS || code == USER_DOESNT_EXIST)
 		ereport(ERROR,
 				(errcode(ERRCODE_INVALID_PASSWORD),

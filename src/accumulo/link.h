@@ -10,7 +10,7 @@
 
 #include "accumulo/instance.h"
 #include "accumulo/wire.h"
-#include "net/socket.h"
+#include "net/thrift_sasl.h"
 
 typedef enum HfAccumuloService
 {
@@ -37,6 +37,8 @@ typedef struct HfLink
 	MemoryContext context;
 	const char *server;
 	HfSocket *socket;
+	HfThriftFraming framing;
+	bool is_greeted;	 /* a reply has come */
 	const char *failure; /* NULL until the link breaks */
 	int unwanted_replies;
 

@@ -14,7 +14,6 @@
 #include "accumulo/scanner.h"
 #include "accumulo/tablets.h"
 #include "core/names.h"
-#include "net/endpoints.h"
 
 #define ITERATORS "org.apache.accumulo.core.iterators.user."
 
@@ -466,29 +465,23 @@ receive(HfAccumuloScanner *scanner, Session *session)
 static Session *
 wait_for_reply(const HfAccumuloScanner *scanner)
 {
-	int count = list_length(scanner->running);
-	struct pollfd descriptors[HF_ACCUMULO_MAX_SESSIONS];
 	HfLink *first = ((Session *) linitial(scanner->running))->link;
+	List *sockets = NIL;
+	ListCell *cell;
+	int ready;
 
-	for (int i = 0; i < count; i++)
-	{
-		Session *session = list_nth(scanner->running, i);
-
-		if (session->link->failure)
-			return session;
-		descriptors[i] = (struct pollfd){hf_socket_descriptor(session->link->socket), POLLIN};
-	}
-	if (!hf_wait_for_any(descriptors, count,
-						 hf_instance_timeout(scanner->scan->instance, "read_timeout"),
-						 HF_WAIT_ACCUMULO))
+	foreach(cell, scanner->running)
+		if (((Session *) lfirst(cell))->link->failure)
+			return lfirst(cell);
+	foreach(cell, scanner->running)
+		sockets = lappend(sockets, ((Session *) lfirst(cell))->link->socket);
+	ready =
+		hf_socket_wait_any(sockets, hf_instance_timeout(scanner->scan->instance, "read_timeout"));
+	list_free(sockets);
+	if (ready < 0)
 		first->failure =
 			psprintf("Tablet server %s did not answer in time.", hf_printable(first->server));
-	for (int i = 0; i < count; i++)
-	{
-		if (descriptors[i].revents)
-			return list_nth(scanner->running, i);
-	}
-	return linitial(scanner->running);
+	return list_nth(scanner->running, Max(ready, 0));
 }
 
 /* False at the end. */
@@ -551,7 +544,6 @@ hf_accumulo_scanner_close(HfAccumuloScanner *scanner)
 List *
 hf_accumulo_user_authorizations(HfInstance *instance)
 {
-	const char *user = hf_to_utf8(hf_option(&instance->login->options, "user"));
 	HfAttempts retry = {0};
 
 	for (;;)
@@ -568,7 +560,7 @@ hf_accumulo_user_authorizations(HfInstance *instance)
 			continue;
 		}
 		hf_put_binary_field(hf_link_begin(link, &authorizations_method), 2,
-							hf_bytes_of_string(user));
+							hf_bytes_of_string(instance->user ? instance->user : ""));
 		hf_link_send(link);
 		for (int left = hf_link_receive(link, &in) ? hf_take_list(&in, HF_WIRE_BINARY) : 0;
 			 left > 0; left--)

@@ -457,10 +457,15 @@ hf_socket_wait_any(List *sockets, int timeout_ms)
 	return ready;
 }
 
-size_t
-hf_socket_packet_left(const HfSocket *sock)
+bool
+hf_socket_next_packet(HfSocket *sock, uint32 *size)
 {
-	return sock->top->buffered(sock->top);
+	char unused;
+
+	if (hf_socket_read_some(sock, &unused, 0) < 0)
+		return false;
+	*size = sock->top->buffered(sock->top);
+	return true;
 }
 
 const char *

@@ -51,8 +51,8 @@ extern int hf_socket_descriptor(const HfSocket *sock);
 /* The position of a socket with input, or -1 if the time ran out.  It serves interrupts. */
 extern int hf_socket_wait_any(List *sockets, int timeout_ms);
 
-/* How much is left of the packet that SASL has unwrapped. */
-extern size_t hf_socket_packet_left(const HfSocket *sock);
+/* If SASL wraps: waits for a packet, and gives its size without reading it. */
+extern bool hf_socket_next_packet(HfSocket *sock, uint32 *size);
 
 /* Gives the timeout that it replaces. */
 extern int hf_socket_swap_timeout(HfSocket *sock, int timeout_ms);

@@ -141,7 +141,8 @@ public final class Client {
     }
 
     private void scan(String table) throws Exception {
-        Scanner scanner = login.client.createScanner(table, security.getUserAuthorizations("root"));
+        Authorizations all = security.getUserAuthorizations(login.client.whoami());
+        Scanner scanner = login.client.createScanner(table, all);
         for (Map.Entry<Key, Value> entry : scanner) {
             Key key = entry.getKey();
             System.out.println(String.join("\t", show(key.getRow()), show(key.getColumnFamily()),
