@@ -16,6 +16,8 @@
 	 (query)->rteperminfos = (state)->p_rteperminfos)
 #define hf_reading_role(query, entry)                                                              \
 	(getRTEPermissionInfo((query)->rteperminfos, entry)->checkAsUser)
+#define HfCheckedEntry RTEPermissionInfo
+#define hf_checked_entries(query) ((query)->rteperminfos)
 #define hf_share_checked_entries(query, source) ((query)->rteperminfos = (source)->rteperminfos)
 #define hf_forget_checked_entries(query) ((query)->rteperminfos = NIL)
 #define hf_append_checked_entry(query, entry, source)                                              \
@@ -31,6 +33,8 @@
 #define hf_set_nulled_by(var, entries) ((var)->varnullingrels = (entries))
 #else
 #define hf_reading_role(query, entry) ((entry)->checkAsUser)
+#define HfCheckedEntry RangeTblEntry
+#define hf_checked_entries(query) ((query)->rtable)
 #define hf_share_checked_entries(query, source) ((void) 0)
 #define hf_forget_checked_entries(query) ((void) 0)
 #define hf_append_checked_entry(query, entry, source)                                              \

@@ -16,6 +16,7 @@
 #include "fdw/fdw.h"
 #include "fdw/parameters.h"
 #include "fdw/planning.h"
+#include "fdw/privileges.h"
 #include "fdw/search.h"
 #include "fdw/translate.h"
 
@@ -132,6 +133,7 @@ size_table(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	HfConditions conditions;
 	HfScanCost cost;
 
+	hf_check_privileges_around(root);
 	rel->fdw_private = relation;
 	relation->index = rel->relid;
 	relation->table = hf_open_foreign_table(relid, rel->userid, true);

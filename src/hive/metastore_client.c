@@ -69,6 +69,22 @@ hf_metastore_site(const HfLogin *login)
 	return ((Metastore *) hf_connection_get(login))->site;
 }
 
+const char *
+hf_metastore_user(const HfLogin *login)
+{
+	const Metastore *metastore = hf_connection_get(login);
+	const HfMetastoreUri *uri;
+	const char *name = hf_option(&login->options, "user");
+
+	if (name || !metastore->security || !metastore->security->kerberos)
+		return hf_to_utf8(name ? name : GetUserNameFromId(login->role, false));
+
+	/* Hadoop's default rule for a principal's short name. */
+	uri = list_nth(metastore->site->uris, metastore->current);
+	name = hf_security_client(metastore->security, uri->address.host);
+	return pnstrdup(name, strcspn(name, "/@"));
+}
+
 static void
 clear_call(void *arg)
 {

@@ -41,6 +41,9 @@ struct HfMetastoreCall
 extern void *hf_metastore_connect(const HfLogin *login);
 extern const HfSite *hf_metastore_site(const HfLogin *login);
 
+/* Who owns the tables that the login creates, in UTF-8. */
+extern const char *hf_metastore_user(const HfLogin *login);
+
 /*
  * Raises an error if no metastore answers.  If the answer is an exception, "error"
  * is set in the result, which lives in the current memory context.

@@ -14,6 +14,7 @@
 
 #include "core/names.h"
 #include "hive/columns.h"
+#include "hive/metastore_client.h"
 #include "hive/partition_key.h"
 #include "hive/source.h"
 #include "hive/write/own_writes.h"
@@ -259,7 +260,6 @@ hf_hive_create(const HfNewTable *table, TupleDesc columns)
 	const HfLogin *login = table->login;
 	const Format *format = format_named(hf_option(&table->options, "format"));
 	const char *location = hf_option(&table->options, "location");
-	const char *user = hf_option(&login->options, "user");
 	const HfFileAccess *access = hf_file_access(login);
 	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
 	HfTableDescriptor *descriptor = describe(table, format, columns);
@@ -279,7 +279,7 @@ hf_hive_create(const HfNewTable *table, TupleDesc columns)
 	descriptor->parameters = add_parameter(descriptor->parameters, HF_CREATION_ID, step->id);
 	step->table = descriptor;
 	step->output_format = format->output;
-	step->owner = pstrdup(hf_to_utf8(user ? user : GetUserNameFromId(login->role, false)));
+	step->owner = pstrdup(hf_metastore_user(login));
 	step->adopts_files = adopts_files;
 	step->makes_directory = !hf_storage_stat(access->storage, step->path, &status, NULL);
 	MemoryContextSwitchTo(caller);
