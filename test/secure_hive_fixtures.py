@@ -7,8 +7,6 @@ import pytest
 from harness.secure_hive import SecureHive
 from harness.services import Services
 
-PARTITIONS = 40
-
 # Long names make requests and replies that take several of SASL's packets.
 TABLES = f"""
     CREATE EXTERNAL TABLE confidential (n int, s string) LOCATION '${{location}}/confidential';
@@ -17,7 +15,7 @@ TABLES = f"""
     MSCK REPAIR TABLE parts;
     CREATE VIEW who AS SELECT logged_in_user() AS name;
     CREATE VIEW shouted AS SELECT n, upper(s) AS s FROM confidential;"""
-FILES = {f"parts/p={i}/f": b"%d\n" % i for i in range(PARTITIONS)} | {
+FILES = {f"parts/p={i}/f": b"%d\n" % i for i in range(40)} | {
     "confidential/f": b"".join(b"%d\1%s\n" % (n, b"word" * 25) for n in range(5000))
 }
 

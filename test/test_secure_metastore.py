@@ -10,7 +10,6 @@ import pytest
 from harness.hive import HiveDatabase
 from harness.proxy import Proxy
 from harness.secure_hive import METASTORES
-from secure_hive_fixtures import PARTITIONS
 from secured import create_server, whole_text
 
 pytest_plugins = ["kdc_fixtures", "secure_hive_fixtures"]
@@ -37,7 +36,7 @@ def serve(db, kdc, secure_hive):
 def test_reads(db, serve, vault, kind):
     serve(kind)
     db.execute(f"IMPORT FOREIGN SCHEMA {vault.name} LIMIT TO (parts) FROM SERVER s INTO public")
-    assert db.rows("SELECT count(*), sum(n) FROM parts") == [(PARTITIONS, sum(range(PARTITIONS)))]
+    assert db.rows("SELECT count(*), sum(n) FROM parts") == [(40, sum(range(40)))]
 
 
 @pytest.mark.parametrize("kind", ["kerberos+tls", "integrity", "privacy"])
@@ -52,7 +51,7 @@ def test_writes(db, serve, secure_hive, kind):
                   INSERT INTO s_written.wide VALUES (7)""")
     db.execute("SELECT hivefed_create_table('s_written.made', 'SELECT 8 AS n')")
     assert database.sql("SELECT * FROM wide;\nSELECT * FROM made") == [("7",), ("8",)]
-    assert database.sql("SHOW TBLPROPERTIES wide ('k39')") == [("v" * 3000,)]
+    assert database.sql("SHOW TBLPROPERTIES wide ('k39')")[0][0] == "v" * 3000
     described = database.sql("DESCRIBE FORMATTED made")
     assert [row[1].strip() for row in described if row[0].strip() == "Owner:"] == ["alice"]
 

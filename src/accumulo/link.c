@@ -17,6 +17,7 @@
 #define MAX_IDLE_LINKS 16
 #define MAX_FRAME_BYTES (512 * 1024 * 1024)
 #define KEPT_BUFFER_BYTES (2 * 1024 * 1024)
+#define MAX_SILENCES 3
 #define LONGEST_PAUSE_MS 1000
 
 #define COMPACT_PROTOCOL 0x82
@@ -60,8 +61,17 @@ raise_refusal(const HfLink *link, const char *remedy)
 static void
 fail_socket(HfLink *link)
 {
+	HfInstance *instance = link->instance;
+	bool is_secured = instance->security->kerberos || instance->security->tls;
+
 	if (hf_socket_remedy(link->socket))
 		raise_refusal(link, hf_socket_remedy(link->socket));
+
+	/* A server that is secured otherwise than we think hangs up or waits, and always will. */
+	if (!instance->was_reached && hf_socket_descriptor(link->socket) >= 0 &&
+		(is_secured || ++instance->silences > MAX_SILENCES))
+		raise_refusal(link, "Check that the options \"tls\" and \"kerberos\" suit the server. For "
+							"Kerberos, the user mapping needs \"keytab\" or \"ticket_cache\".");
 	fail(link, hf_printable(hf_socket_error(link->socket)));
 }
 
@@ -73,16 +83,8 @@ open_link(HfLink *link, const HfEndpoint *endpoint)
 
 	if (!hf_thrift_open(link->socket, endpoint->host, endpoint->port, &login,
 						hf_instance_timeout(instance, "connect_timeout"), &link->framing))
-	{
 		fail_socket(link);
-
-		/* A server without TLS or Kerberos stays silent or hangs up, and always will. */
-		if (!instance->was_reached && hf_socket_descriptor(link->socket) >= 0)
-			raise_refusal(link, "Check that the options \"tls\" and \"kerberos\" suit the server.");
-		return;
-	}
-	instance->was_reached = true;
-	if (instance->security->kerberos)
+	else if (instance->security->kerberos)
 		hf_instance_set_user(instance, hf_security_client(instance->security, endpoint->host));
 }
 
@@ -206,6 +208,7 @@ read_frame(HfLink *link)
 		fail_socket(link);
 		return false;
 	}
+	link->instance->was_reached = true;
 	if (size > MAX_FRAME_BYTES)
 		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 						errmsg("a reply from tablet server %s is longer than %d bytes",

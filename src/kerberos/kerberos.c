@@ -11,6 +11,8 @@
 #include "kerberos/errand.h"
 #include "kerberos/kdc.h"
 
+#define GSSAPI_MARGIN_SECONDS 300
+
 struct HfKerberos
 {
 	HfKerberosSettings settings;
@@ -172,6 +174,9 @@ fill_cache(Ticket *ticket, const krb5_creds *creds)
 								   KRB5_NT_SRV_HST, &alias.server);
 	if (code)
 		return code;
+
+	/* Near a ticket's end, GSSAPI would turn to the KDC with this machine's default keytab. */
+	alias.times.endtime = (krb5_timestamp) ((guint32) creds->times.endtime + GSSAPI_MARGIN_SECONDS);
 	code = krb5_cc_store_cred(ticket->context, ticket->cache, &alias);
 	krb5_free_principal(ticket->context, alias.server);
 	return code;
