@@ -32,7 +32,7 @@ typedef struct HfInstance
 	const char *user;			/* in UTF-8; with Kerberos, NULL until a link is open */
 	StringInfoData credentials; /* a struct's fields */
 	bool was_reached;			/* a tablet server has replied */
-	int silences; /* connections that failed before that */
+	int silences;				/* connections that failed before that */
 
 	MemoryContext session_context;
 	HfZooKeeper *session; /* may be NULL */
