@@ -4,7 +4,7 @@ fixture ends after the last suite that uses it. Such a fixture holds its own Ser
 import pytest
 
 # The fixtures that hold large servers. Those that suites use together are neighbours.
-STAGES = ["accumulo", "hbase", "mapped_phoenix", "phoenix", "solr", "lake", "spark"]
+STAGES = ["accumulo", "hbase", "mapped_phoenix", "phoenix", "solr", "lake", "secure_hive", "spark"]
 
 _started = []
 
