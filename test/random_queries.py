@@ -38,7 +38,8 @@ FORMS = {
     "text": [
         "({text} || {text})", "substr({text}, 2)", "substr({text}, 1, 2)", "lower({text})",
         "upper({text})", "trim({text})", "left({text}, i1)", "right({text}, i1)", "md5({text})",
-        "replace({text}, {text}, 'x')", "concat({text}, c)", "{int}::text", "{numeric}::text",
+        "replace({text}, {text}, 'x')", "concat({text}, c)", "{int}::text",
+        "split_part({text}, 'a', 2)", "split_part({text} || '..', '.', -2)", "{numeric}::text",
     ],
     "date": ["({date} + i1)", "({date} - 730000)", "{time}::date"],
     "time": [
@@ -48,7 +49,7 @@ FORMS = {
     "bool": [
         "({bool} AND {bool})", "({bool} OR {bool})", "(NOT {bool})", "({bool} IS NOT FALSE)",
         "({text} LIKE 'a%')", "({text} NOT LIKE '%_b')", "(c = 'a')", "(c LIKE '%  ')",
-        "({text} ILIKE 'A%')",
+        "({text} ILIKE 'A%')", "({text} ~ '^[a-c]. ?$|\\d')",
     ],
 }  # fmt: skip
 # The engine has none of these, but can group by their inputs.

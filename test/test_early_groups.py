@@ -22,7 +22,7 @@ def grouped_early(db, queries):
 def test_partial_groups_add_up(db):
     aggregates = """count(*), count(s), sum(i2), sum(i8), sum(price), sum(price / 7), avg(i4),
         avg(i8), avg(rate), avg(i1::real), sum(i1::float8), min(s), max(ts), min(price), bool_or(b),
-        count(*) FILTER (WHERE b), sum(id) FILTER (WHERE region ~ '^[ac]'), count(DISTINCT i1)"""
+        count(*) FILTER (WHERE b), sum(id) FILTER (WHERE region ~* '^[ac]'), count(DISTINCT i1)"""
     queries = [
         f"SELECT {MONTH}, {aggregates} FROM t GROUP BY 1",
         f"SELECT {aggregates} FROM t WHERE id < 0 AND b GROUP BY {MONTH}",

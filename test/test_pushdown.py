@@ -1,5 +1,7 @@
 """What goes to the engine: the plan shows that it went, and the rows equal a heap copy's."""
 
+import random
+
 import pytest
 
 from harness.database import plan_nodes
@@ -180,7 +182,7 @@ def test_conditions(db):
 def test_conditions_that_would_mean_something_else_stay(db):
     conditions = [
         """s > 'a' COLLATE "en-x-icu" """,
-        "s ~ 'a'",
+        "s ~* 'a'",
         "f4::numeric > 1",
         "d::text = '2000-01-01'",
         "substr(s, 0, 2) = 'a'",
@@ -234,7 +236,7 @@ def test_nondeterministic_collation(db):
 
 
 def test_weaker_condition_is_pushed_and_checked_again(db):
-    (query,) = where(["(i4 = 1 AND s ~ 'a') OR i4 = 2"])
+    (query,) = where(["(i4 = 1 AND s ~* 'a') OR i4 = 2"])
     (scan,) = db.foreign_scans(query)
     assert 'WHERE (("i4" = 1) OR ("i4" = 2))' in scan["Engine SQL"]
     assert "Filter" in scan
@@ -327,7 +329,7 @@ def test_grouping_that_stays(db):
         'SELECT min(s COLLATE "en-x-icu") FROM t',
         "SELECT stddev(f8) FROM t WHERE f8 = 2",
         "SELECT sum(f4) FROM t WHERE f4 = 0",
-        "SELECT count(*) FROM t WHERE s ~ 'a'",
+        "SELECT count(*) FROM t WHERE s ~* 'a'",
         "SELECT current_user, count(*) FROM nothing GROUP BY 1",
         "SELECT count(*) FROM t WHERE i4 IN (SELECT g FROM generate_series(1, 2) g) OR b",
     ]
@@ -352,7 +354,7 @@ def test_order_and_limit(db):
 def test_order_and_limit_that_stay(db):
     queries = [
         "SELECT id FROM t ORDER BY s, id LIMIT 5",
-        "SELECT id FROM t WHERE s ~ 'a' ORDER BY id LIMIT 5",
+        "SELECT id FROM t WHERE s ~* 'a' ORDER BY id LIMIT 5",
         "SELECT i4 FROM t ORDER BY i4 FETCH FIRST 2 ROWS WITH TIES",
         "SELECT generate_series(1, 2), id FROM t ORDER BY id LIMIT 3",
         "SELECT id, rank() OVER (ORDER BY s) FROM t ORDER BY id LIMIT 3",
@@ -371,7 +373,7 @@ def test_limit_above_a_local_join_is_not_pushed(db):
 
 
 def test_only_needed_columns_are_fetched(db):
-    (scan,) = db.foreign_scans("SELECT id FROM t WHERE i4 = 1 AND s ~ 'a'")
+    (scan,) = db.foreign_scans("SELECT id FROM t WHERE i4 = 1 AND s ~* 'a'")
     assert scan["Engine SQL"] == 'SELECT "id", "s" FROM hive_scan(0) WHERE ("i4" = 1)'
 
 
@@ -495,3 +497,38 @@ def test_long_lists(db):
     )
     assert_pushed(db, [f"SELECT {test}, count(*) FROM t GROUP BY 1" for test in tests])
     assert_pushed(db, where([f"id = ANY ('{{{','.join(map(str, range(0, 30000, 7)))}}}')"]))
+
+
+def test_regular_expressions(db):
+    common = [r"^a.$", r"^(a|B)+ *$", r"\\", r"[^a-z ]{2,}", r"^\d{2}$|本", r"a\%?", "", "^.{3}$"]
+    texts = ["s", "c", "id::text", r"(s || E'\n' || v)"]
+    tests = [f"{s} {op} '{p}'" for p in common for s in texts for op in ("~", "!~")]
+    assert_pushed(db, where(tests))
+    others = [r"\w", r"(a)\1", "(?i)a", "a{02}", "[[:alpha:]]", r"\ma", "***=a", "a*?", "a{"]
+    assert_local(db, where(f"s ~ '{pattern}'" for pattern in others))
+
+    rng = random.Random(1)
+    pieces = [
+        *"ab é.^$|*+?()[]-{}\\1,",
+        "[a-c]",
+        "[^a]",
+        "(a|)",
+        "(.$)",
+        "{1,2}",
+        r"\d",
+        r"\.",
+        "\n",
+    ]
+    patterns = ["".join(rng.choices(pieces, k=rng.randint(1, 5))) for _ in range(300)]
+    columns = [f"count(*) FILTER (WHERE s || E'\\n' || c ~ '{pattern}')" for pattern in patterns]
+    pushed = [column for column in columns if runs_remotely(db, f"SELECT {column} FROM flat")]
+    assert len(pushed) > 50
+    assert_pushed(db, [f"SELECT {', '.join(pushed)} FROM flat"])
+
+
+def test_split_part(db):
+    parts = [
+        f"split_part(s || 'aaa' || v, '{d}', {n})" for d in ("a", "aa", "é") for n in (1, 3, -2)
+    ]
+    assert_pushed(db, [f"SELECT {part}, count(*) FROM t GROUP BY 1" for part in parts])
+    assert_local(db, where(["split_part(s, '', 1) = 'a'", "split_part(s, 'a', id) = ''"]))

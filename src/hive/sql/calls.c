@@ -191,6 +191,22 @@ write_varchar(HfSql *sql, const HfExpr *call)
 				 (int) hf_expr_integer(typmod) - VARHDRSZ);
 }
 
+/* The two systems differ on an empty delimiter and on part 0. */
+static void
+write_split_part(HfSql *sql, const HfExpr *call)
+{
+	const HfExpr *delimiter = hf_expr_arg(call, 1);
+	const HfExpr *number = hf_expr_arg(call, 2);
+
+	hf_sql_require(sql, delimiter->kind == HF_CONSTANT && !delimiter->isnull &&
+							hf_sql_value_text(TEXTOID, delimiter->value)[0] &&
+							number->kind == HF_CONSTANT && !number->isnull &&
+							hf_expr_integer(number) != 0 &&
+							hf_collation_equals_bytewise(call->collation));
+	hf_sql_write(sql, "CASE WHEN %e IS NOT NULL THEN coalesce(string_split(%e, %e)[%e], '') END",
+				 hf_expr_arg(call, 0), hf_expr_arg(call, 0), delimiter, number);
+}
+
 static void
 write_listed(HfSql *sql, const HfExpr *call)
 {
@@ -224,6 +240,19 @@ hf_sql_call(HfSql *sql, const HfExpr *call)
 		case F_TEXTICLIKE:
 		case F_TEXTICNLIKE:
 			write_ilike(sql, call);
+			break;
+		case F_TEXTREGEXEQ:
+		case F_BPCHARREGEXEQ:
+			hf_sql_regex_match(sql, call);
+			break;
+		case F_TEXTREGEXNE:
+		case F_BPCHARREGEXNE:
+			hf_sql_write(sql, "(NOT ");
+			hf_sql_regex_match(sql, call);
+			hf_sql_write(sql, ")");
+			break;
+		case F_SPLIT_PART:
+			write_split_part(sql, call);
 			break;
 		case F_CONCAT:
 			write_concat(sql, call);

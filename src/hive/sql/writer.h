@@ -115,6 +115,9 @@ extern void hf_sql_date_function(HfSql *sql, const HfExpr *expr);
 /* The locale that the engine's text_ functions need for LC_COLLATE or LC_CTYPE. */
 extern const char *hf_sql_locale(HfSql *sql, Oid collation, int category);
 
+/* regex.c */
+extern void hf_sql_regex_match(HfSql *sql, const HfExpr *call);
+
 /* condition.c */
 extern bool hf_sql_later_can_fail(List *arms);
 extern void hf_sql_connective(HfSql *sql, const HfExpr *expr);
