@@ -21,7 +21,7 @@ tool = venv=$$(scripts/fetch venv scripts/requirements/$(1).txt) && \
 HARNESS = PYTHONPATH=test $(PG:%=PG_CONFIG="$$(scripts/find-postgresql %)")
 
 # These targets install the system packages first, so they must work where PostgreSQL is missing.
-TASKS = test fuzz soak demo tour deb dist clean-room bench psql lint format
+TASKS = test fuzz soak demo tour deb dist clean-room chart bench psql lint format
 
 ifneq ($(filter $(TASKS),$(MAKECMDGOALS)),)
 include mk/tasks.mk

@@ -57,6 +57,9 @@ bench:
 	@$(MAKE) --silent all
 	@$(call tool,test,python) -u -m bench $${CASES:+--cases="$$CASES"} $(SCALE:%=--scale=%) $(RUNS:%=--runs=%)
 
+chart:
+	python3 bench/chart.py
+
 lint:
 	@scripts/install-packages build lint
 	@$(MAKE) --keep-going check-all WERROR=1
