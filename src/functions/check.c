@@ -19,6 +19,7 @@
 #include "fdw/import.h"
 #include "functions/catalogs.h"
 #include "functions/check.h"
+#include "functions/check_hdfs.h"
 #include "hive/connector.h"
 #include "hive/namespace.h"
 #include "hive/remote/session.h"
@@ -37,7 +38,8 @@ typedef struct Check
 	const char *server_name;
 	const HfLogin *login;
 	List *addresses; /* HfAddresses */
-	List *samples;	 /* HfSamples */
+	List *hdfs_logins;
+	List *samples; /* HfSamples */
 	const char *summary;
 } Check;
 
@@ -71,6 +73,7 @@ configure(void *argument)
 
 	check->login = hf_use_server(check->server_name);
 	check->addresses = hf_server_addresses(check->login);
+	check->hdfs_logins = hf_hdfs_logins(check->login);
 }
 
 static bool
@@ -118,6 +121,23 @@ reach_all(const Check *check)
 		needed |= !address->is_store;
 	}
 	return reached || !needed;
+}
+
+static void
+log_in_to_hdfs(const Check *check)
+{
+	ListCell *cell;
+
+	foreach(cell, check->hdfs_logins)
+	{
+		HfHdfsLogin *each = lfirst(cell);
+		const ErrorData *error = hf_attempt(hf_try_hdfs_login, each);
+
+		if (error)
+			report_error(check, "log in", each->root, error, "Check the name nodes' addresses.");
+		else
+			report(check, "log in", each->root, "t", each->detail, NULL);
+	}
 }
 
 static void
@@ -247,7 +267,10 @@ hivefed_check(PG_FUNCTION_ARGS)
 		return (Datum) 0;
 	}
 	report(&check, "settings", check.server_name, "t", NULL, NULL);
-	if (!reach_all(&check) || !log_in_and_list(&check))
+	if (!reach_all(&check))
+		return (Datum) 0;
+	log_in_to_hdfs(&check);
+	if (!log_in_and_list(&check))
 		return (Datum) 0;
 	check_hiveserver2(&check);
 

@@ -83,7 +83,7 @@ read_challenge(HfSocket *sock, HfSaslToken *challenge)
 }
 
 static bool
-negotiate(HfSocket *sock, const char *host, const HfSecurity *security)
+negotiate(HfSocket *sock, const char *host, const HfSecurity *security, bool *wraps)
 {
 	HfSaslToken token;
 	HfSaslToken challenge = {0};
@@ -95,7 +95,7 @@ negotiate(HfSocket *sock, const char *host, const HfSecurity *security)
 	{
 		if (hf_sasl_is_complete(sasl))
 		{
-			hf_sasl_protect(sasl);
+			*wraps |= hf_sasl_protect(sasl);
 			return true;
 		}
 		if (!read_challenge(sock, &challenge) || !hf_sasl_step(sasl, challenge, &token))
@@ -133,12 +133,12 @@ make_greeting(const HfLogin *login, const char *service, bool names_user)
 
 bool
 hf_hbase_log_in(HfSocket *sock, const char *host, const char *service, const HfLogin *login,
-				const HfSecurity *security)
+				const HfSecurity *security, bool *wraps)
 {
 	HfBytes greeting = make_greeting(login, service, !security->kerberos);
 
 	return (!security->tls || hf_tls_start(security->tls, sock, host)) &&
-		   (security->kerberos ? negotiate(sock, host, security)
+		   (security->kerberos ? negotiate(sock, host, security, wraps)
 							   : hf_socket_write(sock, SIMPLE_PREAMBLE, PREAMBLE_BYTES)) &&
 		   write_sized(sock, greeting.data, greeting.size);
 }

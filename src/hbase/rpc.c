@@ -41,6 +41,7 @@ struct HfPool
 {
 	const HfLogin *login;
 	const HfSecurity *security;
+	bool wraps;
 	MemoryContext context;
 	int connect_timeout_ms;
 	int read_timeout_ms;
@@ -86,6 +87,12 @@ hf_pool_create(const HfLogin *login)
 	pool->cleanup = (MemoryContextCallback){.func = forget_calls, .arg = pool};
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &pool->cleanup);
 	return pool;
+}
+
+bool
+hf_pool_wraps(const HfPool *pool)
+{
+	return pool->wraps;
 }
 
 /* A reply that is still due will be told by its id, and dropped. */
@@ -199,7 +206,8 @@ open_channel(HfCall *call, const char *server, const char *service)
 
 	if (hf_socket_connect(channel->socket, endpoint->host, endpoint->port,
 						  pool->connect_timeout_ms) &&
-		hf_hbase_log_in(channel->socket, endpoint->host, service, pool->login, pool->security))
+		hf_hbase_log_in(channel->socket, endpoint->host, service, pool->login, pool->security,
+						&pool->wraps))
 		return true;
 
 	/* Most often, the cluster's own names for its hosts are not known outside it. */

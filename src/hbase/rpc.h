@@ -35,6 +35,9 @@ typedef struct HfReply
 extern HfPool *hf_pool_create(const HfLogin *login);
 extern HfCall *hf_call_create(HfPool *pool);
 
+/* Has a server chosen SASL's integrity or privacy?  A reply must then stay below 16 MB. */
+extern bool hf_pool_wraps(const HfPool *pool);
+
 /* "server" is host:port.  A failure shows when the reply is asked for. */
 extern void hf_call_send(HfCall *call, const char *server, const HfMethod *method,
 						 const void *message, HfBytes cells);

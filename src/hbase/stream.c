@@ -12,6 +12,9 @@
 #include "hbase/filters.h"
 #include "hbase/stream.h"
 
+/* Leaves room for one more cell, which HBase limits to 10 MB. */
+#define WRAPPED_REPLY_BYTES (4 * 1024 * 1024)
+
 struct HfStream
 {
 	const HfScanSpec *spec;
@@ -140,10 +143,15 @@ choose_part(HfStream *stream)
 		hf_key_ranges_within(stream->ranges, spec->reversed ? (HfKeyRange){HF_NO_BYTES, position}
 															: (HfKeyRange){position, HF_NO_BYTES});
 	List *keys = NIL;
+	bool can_get;
 
 	stream->region = hf_region_copy(next_region(spec, ranges));
 	ranges = hf_key_ranges_within(ranges, stream->region->keys);
-	for (int i = 0; i < Min(list_length(ranges), HF_KEYS_PER_CALL) && !spec->attributes; i++)
+
+	/* Only a scan's reply can be limited in size. */
+	can_get =
+		!spec->attributes && (list_length(ranges) == 1 || !hf_pool_wraps(spec->cluster->pool));
+	for (int i = 0; can_get && i < Min(list_length(ranges), HF_KEYS_PER_CALL); i++)
 	{
 		HfKeyRange *range = list_nth(ranges, spec->reversed ? list_length(ranges) - 1 - i : i);
 
@@ -194,7 +202,9 @@ make_scan(const HfStream *stream)
 	scan->columns = cells->columns;
 	scan->n_columns = cells->ncolumns;
 	scan->attributes = hf_message_array(spec->attributes, &scan->n_attributes);
-	scan->reply_bytes = spec->reply_bytes;
+	scan->reply_bytes = hf_pool_wraps(spec->cluster->pool)
+							? Min(spec->reply_bytes, WRAPPED_REPLY_BYTES)
+							: spec->reply_bytes;
 	scan->reversed = spec->reversed;
 	scan->start = hf_to_wire(spec->reversed ? stop : start);
 	scan->stop = hf_to_wire(spec->reversed ? start : stop);

@@ -302,7 +302,7 @@ may_go_on(HfExchange *exchange, int64_t now)
 	bool goes_on;
 
 	silence = exchange->transfer ? now - exchange->progress_time : 0;
-	goes_on = hf_storage_check(exchange->storage, &exchange->error);
+	goes_on = !exchange->error && hf_storage_check(exchange->storage, &exchange->error);
 	silence = 0;
 	return goes_on;
 }

@@ -188,8 +188,6 @@ prepare(HfExchange *exchange)
 {
 	HfHdfsCall *call = (HfHdfsCall *) exchange;
 
-	if (exchange->error)
-		return;
 	if (!call->started)
 	{
 		call->started = true;
