@@ -66,6 +66,10 @@ class HBase:
             (self.zookeepers,),
         )
 
+    def offer(self, protection: str) -> None:
+        assert self.port
+        subprocess.check_call([ctl("hbase"), "offer", self.name, protection])
+
     def java(self, source: str, *arguments: str) -> list[str]:
         """The command that runs a file of the project as this cluster's client."""
         assert self.port

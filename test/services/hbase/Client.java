@@ -101,7 +101,7 @@ public class Client {
         admin.grant(new UserPermission(user,
             Permission.newBuilder(table).withActions(Permission.Action.values()).build()), true);
         // The servers learn of it through ZooKeeper.
-        Thread.sleep(500);
+        Thread.sleep(1000);
     }
 
     private HRegionLocation locate(TableName table, byte[] key) throws Exception {

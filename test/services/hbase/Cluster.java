@@ -1,12 +1,17 @@
 import java.io.File;
+import java.lang.reflect.Field;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HBaseConfiguration;
+import org.apache.hadoop.hbase.ipc.RpcServer;
 import org.apache.hadoop.hbase.master.HMaster;
 import org.apache.hadoop.hbase.regionserver.HRegionServer;
+import org.apache.hadoop.hbase.security.SaslUtil;
 import org.apache.hadoop.hbase.zookeeper.MiniZooKeeperCluster;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 
@@ -63,6 +68,7 @@ public class Cluster {
         // A region server that a test has stopped comes back.
         while (master.isAlive()) {
             Thread.sleep(200);
+            offerProtection(new File(directory, "protection").toPath(), servers);
             for (int i = 1; i <= REGION_SERVERS; i++) {
                 if (!servers.get(i).isAlive()) {
                     servers.set(i, regionServer(conf, port + 1 + i));
@@ -70,6 +76,20 @@ public class Cluster {
                 }
             }
         }
+    }
+
+    /** Takes the file as hbase.rpc.protection for new connections, to save a restart. */
+    private static void offerProtection(Path file, List<Thread> servers) throws Exception {
+        if (!Files.exists(file)) {
+            return;
+        }
+        Field offer = RpcServer.class.getDeclaredField("saslProps");
+        offer.setAccessible(true);
+        for (Thread server : servers) {
+            offer.set(server.getClass().getMethod("getRpcServer").invoke(server),
+                SaslUtil.initSaslProperties(Files.readString(file)));
+        }
+        Files.delete(file);
     }
 
     private static Thread regionServer(Configuration conf, int port) throws Exception {

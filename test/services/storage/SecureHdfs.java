@@ -5,7 +5,8 @@ import org.apache.hadoop.security.UserGroupInformation;
 
 /**
  * SecureHdfs DIRECTORY PORT KDC_FILES: as Hdfs, but with Kerberos, and with HTTPS on each name
- * node's port plus 30. The other cluster's delegation tokens last 4 seconds.
+ * node's port plus 30. The other cluster's delegation tokens last 4 seconds, and its HTTPS asks
+ * for a client certificate.
  */
 public final class SecureHdfs extends Hdfs {
     private final String kdc;
@@ -42,6 +43,7 @@ public final class SecureHdfs extends Hdfs {
         settings.set("dfs.namenode.https-address", "127.0.0.1:" + (port + 32));
         if (!lake) {
             settings.setLong("dfs.namenode.delegation.token.renew-interval", 4000);
+            settings.setBoolean("dfs.client.https.need-auth", true);
         }
         UserGroupInformation.setConfiguration(settings);
     }
