@@ -90,9 +90,9 @@ refuse_unsupported_modes(const HfSiteFile *file)
 
 /* The property lists all that the cluster accepts. */
 static HfProtection
-least_protection(const HfSiteFile *file)
+least_protection(const HfSiteFile *file, const char *property)
 {
-	const char *names = hf_site_file_value(file, "hadoop.rpc.protection");
+	const char *names = hf_site_file_value(file, property);
 	HfProtection least = HF_PROTECT_PRIVACY;
 	ListCell *cell;
 
@@ -102,8 +102,8 @@ least_protection(const HfSiteFile *file)
 
 		if (!hf_protection_parse(lfirst(cell), &protection))
 			ereport(ERROR, (errcode(ERRCODE_CONFIG_FILE_ERROR),
-							errmsg("invalid value \"%s\" for hadoop.rpc.protection in a site file",
-								   hf_printable(lfirst(cell))),
+							errmsg("invalid value \"%s\" for %s in a site file",
+								   hf_printable(lfirst(cell)), property),
 							errhint("It must be authentication, integrity or privacy.")));
 		least = Min(least, protection);
 	}
@@ -111,7 +111,7 @@ least_protection(const HfSiteFile *file)
 }
 
 static void
-load_security(HfService *metastore, const HfSiteFile *file)
+load_metastore_security(HfService *metastore, const HfSiteFile *file)
 {
 	const char *principal = setting(file, "kerberos.principal");
 
@@ -119,6 +119,21 @@ load_security(HfService *metastore, const HfSiteFile *file)
 	metastore->kerberos = setting_is(file, "sasl.enabled", "true");
 	if (metastore->kerberos && principal)
 		metastore->principal = principal;
+}
+
+static void
+load_hiveserver2_security(HfService *hiveserver2, const HfSiteFile *file)
+{
+	const char *tls = hf_site_file_value(file, "hive.server2.use.SSL");
+	const char *method = hf_site_file_value(file, "hive.server2.authentication");
+	const char *principal =
+		hf_site_file_value(file, "hive.server2.authentication.kerberos.principal");
+
+	hiveserver2->tls = tls && pg_strcasecmp(tls, "true") == 0;
+	hiveserver2->kerberos = method && pg_strcasecmp(method, "kerberos") == 0;
+	hiveserver2->protection = least_protection(file, "hive.server2.thrift.sasl.qop");
+	if (principal)
+		hiveserver2->principal = principal;
 }
 
 static void
@@ -146,7 +161,8 @@ load_hive_site(HfSite *site, const HfSiteFile *file)
 		uri->address.framed = setting_is(file, "thrift.framed.transport.enabled", "true");
 		uri->address.compact = setting_is(file, "thrift.compact.protocol.enabled", "true");
 	}
-	load_security(&site->metastore, file);
+	load_metastore_security(&site->metastore, file);
+	load_hiveserver2_security(&site->hiveserver2, file);
 	site->extended_booleans = booleans && pg_strcasecmp(booleans, "true") == 0;
 	site->default_partition = hf_site_file_value(file, "hive.exec.default.partition.name");
 }
@@ -184,7 +200,8 @@ hf_site_load(const HfOptions *options)
 		hive_site && !hadoop_conf ? hf_adopt_string(g_path_get_dirname(hive_site)) : hadoop_conf;
 	HfSiteFile *files = read_hadoop_files(directory, hadoop_conf != NULL);
 
-	site->metastore.principal = "hive/_HOST";
+	site->metastore.principal = site->hiveserver2.principal = "hive/_HOST";
+	site->hiveserver2.prefix = "hiveserver2_";
 	if (uris)
 		site->uris = hf_site_parse_uris(uris, "option \"metastore\"");
 	else if (hive_site)
@@ -192,7 +209,7 @@ hf_site_load(const HfOptions *options)
 		hf_site_file_read(files, hive_site);
 		load_hive_site(site, files);
 	}
-	site->metastore.protection = least_protection(files);
+	site->metastore.protection = least_protection(files, "hadoop.rpc.protection");
 	site->clusters = hf_find_clusters(options, files);
 	site->webhdfs = hf_webhdfs_service(files, site->clusters);
 	return site;

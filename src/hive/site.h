@@ -18,6 +18,7 @@ typedef struct HfSite
 {
 	List *uris; /* HfMetastoreUris; none for a warehouse */
 	HfService metastore;
+	HfService hiveserver2;
 	HfService webhdfs;
 	List *clusters;				   /* HfHdfsClusters */
 	const char *default_partition; /* the value that stands for NULL, if the site renames it */

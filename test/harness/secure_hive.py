@@ -16,10 +16,10 @@ class SecureHive(Hive):
         self._metastore = self._hiveserver2
 
     def metastore_port(self, kind: str) -> int:
-        return self.port + 1 + METASTORES.index(kind)
+        return self.port + 1 + (*METASTORES, "plain").index(kind)
 
     def metastore(self, kind: str) -> str:
         return f"thrift://localhost:{self.metastore_port(kind)}"
 
     def hiveserver2_port(self, kind: str) -> int:
-        return self.port + 11 + HIVESERVERS.index(kind)
+        return self.port if kind == "plain" else self.port + 11 + HIVESERVERS.index(kind)

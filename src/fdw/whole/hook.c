@@ -10,6 +10,7 @@
 
 #include "core/settings.h"
 #include "fdw/outward.h"
+#include "fdw/privileges.h"
 #include "fdw/whole/whole.h"
 
 typedef struct Rewriting
@@ -111,6 +112,7 @@ plan(Query *command, const char *text, int options, ParamListInfo values)
 
 	if (hf_pushdown && hf_survey(command).tables > 0)
 	{
+		hf_check_privileges_within(command);
 		rewriting.statement = hf_statement_make(true);
 		rewrite((Node *) command, &rewriting);
 	}

@@ -12,7 +12,8 @@ import org.apache.hadoop.conf.Configuration;
 
 /**
  * Secured DIRECTORY PORT KIND KDC_FILES: as Cluster, with one tablet server. The kind "tls" asks
- * for client certificates. Any other is Kerberos with that protection, and alice as the root user.
+ * for client certificates, and "plain" is for comparisons. Any other is Kerberos with that
+ * protection, and alice as the root user.
  */
 public final class Secured {
     private static final String ROOT = "alice@HIVEFED.TEST";
@@ -30,6 +31,9 @@ public final class Secured {
         site.put("general.micrometer.enabled", "false");
         client.put("instance.name", "lab");
         client.put("instance.zookeepers", "127.0.0.1:" + port);
+        client.put("auth.type", "password");
+        client.put("auth.principal", "root");
+        client.put("auth.token", "secret");
     }
 
     private void useTls(String files) {
@@ -43,9 +47,6 @@ public final class Secured {
             client.put("ssl." + store + "store.path", path);
             client.put("ssl." + store + "store.password", "hivefed");
         }
-        client.put("auth.type", "password");
-        client.put("auth.principal", "root");
-        client.put("auth.token", "secret");
     }
 
     private void useKerberos(String files, String protection) {
@@ -79,7 +80,7 @@ public final class Secured {
         Secured settings = new Secured(arguments[1]);
         if (arguments[2].equals("tls")) {
             settings.useTls(arguments[3]);
-        } else {
+        } else if (!arguments[2].equals("plain")) {
             settings.useKerberos(arguments[3], arguments[2]);
         }
         settings.writeFiles(directory);

@@ -20,6 +20,7 @@ public final class Secured {
         {SASL, PROTECTION + "authentication"},
         {SASL, PROTECTION + "integrity"},
         {SASL, PROTECTION + "privacy"},
+        {},
     };
     private static final String[][] HIVESERVERS = {
         {TLS},
