@@ -64,6 +64,23 @@ def test_what_the_wire_shows(db, serve, secure_hive, vault, kind):
     assert (vault.name.encode() in proxy.requests) == (kind in ("authentication", "integrity"))
 
 
+def test_replies_longer_than_a_packet_are_fetched_in_parts(db, serve, secure_hive):
+    """Each partition repeats the table's columns."""
+    columns = ", ".join(f"c{i} int COMMENT '{'c' * 250}'" for i in range(1000))
+    database = secure_hive.database(
+        f"""CREATE EXTERNAL TABLE wide ({columns}) PARTITIONED BY (p int)
+                LOCATION '${{location}}/wide';
+            MSCK REPAIR TABLE wide;
+            CREATE TABLE long1 (n int) TBLPROPERTIES ('k' = '{"v" * 9_000_000}');
+            CREATE TABLE long2 (n int) TBLPROPERTIES ('k' = '{"v" * 9_000_000}');""",
+        {f"wide/p={p}/f": b"%d\n" % p for p in range(70)},
+    )
+    serve("integrity")
+    db.execute(f"IMPORT FOREIGN SCHEMA {database.name} FROM SERVER s INTO public")
+    assert db.value("SELECT count(*) FROM pg_foreign_table") == 3
+    assert db.rows("SELECT count(*), sum(c0) FROM wide") == [(70, sum(range(70)))]
+
+
 def test_integrity_notices_a_changed_reply(db, serve, secure_hive, vault):
     with Proxy(secure_hive.metastore_port("integrity")) as proxy:
         serve("integrity", metastore=f"thrift://localhost:{proxy.port}")

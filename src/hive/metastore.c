@@ -254,6 +254,14 @@ hf_metastore_table(const HfLogin *login, const char *database, const char *name)
 	return table;
 }
 
+static List *
+half_of(List *names, int which)
+{
+	int middle = list_length(names) / 2;
+
+	return which == 0 ? list_truncate(list_copy(names), middle) : list_copy_tail(names, middle);
+}
+
 /* Leaves true in the call's state, a bool. */
 static void
 ask_for_tables(HfHmsMetastoreIf *client, HfMetastoreCall *call)
@@ -317,6 +325,7 @@ share_out(const HfLogin *login, const char *database, List *names, MemoryContext
 			hf_metastore_call(login, *share);
 		share->method = call_get_tables;
 		share->may_be_void = false;
+		share->may_halve = true;
 		shares = lappend(shares, share);
 	}
 	MemoryContextSwitchTo(caller);
@@ -333,9 +342,16 @@ hf_metastore_tables(const HfLogin *login, const char *database, List *names)
 
 	foreach(share, share_out(login, database, names, context))
 	{
-		HfMetastoreCall *call = hf_metastore_call(login, *(HfMetastoreCall *) lfirst(share));
-		const GPtrArray *reply = ((HfHmsTablesReply *) call->object)->tables;
+		const HfMetastoreCall *request = lfirst(share);
+		HfMetastoreCall *call = hf_metastore_call(login, *request);
+		const GPtrArray *reply;
 
+		for (int half = 0; !call && half < 2; half++)
+			tables = list_concat(
+				tables, hf_metastore_tables(login, database, half_of(request->strings, half)));
+		if (!call)
+			continue;
+		reply = ((HfHmsTablesReply *) call->object)->tables;
 		check_reply(login, call, "describe the tables of database");
 		for (guint i = 0; i < reply->len; i++)
 			tables = lappend(tables, copy_table(call, reply->pdata[i]));
@@ -347,12 +363,13 @@ hf_metastore_tables(const HfLogin *login, const char *database, List *names)
 
 static HfMetastoreCall *
 call_on_table(const HfLogin *login, HfMetastoreMethod method, const HfTableDescriptor *table,
-			  List *strings)
+			  List *strings, bool may_halve)
 {
 	return hf_metastore_call(login, (HfMetastoreCall){.method = method,
 													  .database = table->database,
 													  .table = table->name,
-													  .strings = strings});
+													  .strings = strings,
+													  .may_halve = may_halve});
 }
 
 static void
@@ -372,7 +389,7 @@ call_get_partition_names(HfHmsMetastoreIf *client, HfMetastoreCall *call)
 List *
 hf_metastore_partition_names(const HfLogin *login, const HfTableDescriptor *table, List *values)
 {
-	HfMetastoreCall *call = call_on_table(login, call_get_partition_names, table, values);
+	HfMetastoreCall *call = call_on_table(login, call_get_partition_names, table, values, false);
 	List *names;
 
 	check_reply(login, call, "list the partitions of table");
@@ -397,9 +414,12 @@ call_get_partitions(HfHmsMetastoreIf *client, HfMetastoreCall *call)
 List *
 hf_metastore_partitions(const HfLogin *login, const HfTableDescriptor *table, List *names)
 {
-	HfMetastoreCall *call = call_on_table(login, call_get_partitions, table, names);
+	HfMetastoreCall *call = call_on_table(login, call_get_partitions, table, names, true);
 	List *partitions = NIL;
 
+	if (!call)
+		return list_concat(hf_metastore_partitions(login, table, half_of(names, 0)),
+						   hf_metastore_partitions(login, table, half_of(names, 1)));
 	check_reply(login, call, "describe the partitions of table");
 	for (guint i = 0; i < call->list->len; i++)
 	{

@@ -15,6 +15,7 @@
 
 #include "hive/metastore_client.h"
 #include "core/names.h"
+#include "net/sasl.h"
 
 typedef struct Metastore
 {
@@ -213,6 +214,13 @@ turn_to_next_uri(Metastore *metastore)
 		metastore->current = 0;
 }
 
+static bool
+must_halve(const Metastore *metastore, const HfMetastoreCall *call)
+{
+	return call->may_halve && list_length(call->strings) > 1 &&
+		   hf_thrift_remedy(metastore->thrift) == hf_sasl_size_remedy;
+}
+
 HfMetastoreCall *
 hf_metastore_call(const HfLogin *login, HfMetastoreCall request)
 {
@@ -228,6 +236,8 @@ hf_metastore_call(const HfLogin *login, HfMetastoreCall request)
 		if (!attempt(metastore, call))
 			return call;
 		CHECK_FOR_INTERRUPTS();
+		if (must_halve(metastore, call))
+			return NULL;
 		turn_to_next_uri(metastore);
 	}
 
@@ -240,6 +250,8 @@ hf_metastore_call(const HfLogin *login, HfMetastoreCall request)
 		if (!failure)
 			return call;
 		CHECK_FOR_INTERRUPTS();
+		if (must_halve(metastore, call))
+			return NULL;
 		appendStringInfo(&failures, "%s%s: %s", i ? "; " : "", hf_printable(uri->text),
 						 hf_printable(failure));
 		if (!remedy)

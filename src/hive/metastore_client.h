@@ -23,6 +23,7 @@ struct HfMetastoreCall
 	List *strings;
 	void *state;	  /* the method's own */
 	bool may_be_void; /* a reply without a result is no failure */
+	bool may_halve;	  /* if the reply is too long for SASL, the caller asks for fewer "strings" */
 	void *connection; /* the login's, if the caller has it at hand */
 
 	/* Whatever the method leaves here is freed with the memory context of the call. */
@@ -46,7 +47,7 @@ extern const char *hf_metastore_user(const HfLogin *login);
 
 /*
  * Raises an error if no metastore answers.  If the answer is an exception, "error"
- * is set in the result, which lives in the current memory context.
+ * is set in the result, which lives in the current memory context.  NULL asks to halve.
  */
 extern HfMetastoreCall *hf_metastore_call(const HfLogin *login, HfMetastoreCall request);
 

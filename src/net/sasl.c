@@ -19,6 +19,8 @@
 #define INTEGRITY_STRENGTH 1
 #define PRIVACY_STRENGTH 2
 
+const char hf_sasl_size_remedy[] = "Ask for less, or have the server use TLS in their place.";
+
 struct HfSasl
 {
 	HfSocketLayer layer;
@@ -79,8 +81,7 @@ unwrap_packet(HfSasl *sasl)
 		return false;
 	size = pg_ntoh32(header);
 	if (size > MAX_PACKET)
-		return hf_socket_refuse(sasl->layer.socket,
-								"Fetch less at a time, or protect the connection by TLS.",
+		return hf_socket_refuse(sasl->layer.socket, hf_sasl_size_remedy,
 								"a reply under SASL's integrity or privacy is longer than 16 MB");
 	sasl->packet = g_try_malloc(sizeof(header) + size);
 	if (!sasl->packet)
