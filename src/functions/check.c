@@ -148,12 +148,23 @@ list(void *argument)
 	check->samples = hf_server_samples(check->login, &check->summary);
 }
 
+static const char *
+login_name(const HfOptions *options)
+{
+	static const char *const names[] = {"principal", "keytab", "ticket_cache", "user"};
+	const char *name = NULL;
+
+	for (size_t i = 0; !name && i < lengthof(names); i++)
+		name = hf_option(options, names[i]);
+	return name;
+}
+
 /* The first request is also the login, so its error tells which of them failed. */
 static bool
 log_in_and_list(Check *check)
 {
 	const ErrorData *error = hf_attempt(list, check);
-	const char *user = hf_option(&check->login->options, "user");
+	const char *user = login_name(&check->login->options);
 	int category = error ? ERRCODE_TO_CATEGORY(error->sqlerrcode) : 0;
 
 	if (category == ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION ||
