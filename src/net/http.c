@@ -54,6 +54,7 @@ struct HfHttpCall
 	char *inbox;
 	size_t inbox_used;
 	bool paused;
+	bool was_sent;
 
 	MemoryContextCallback cleanup;
 };
@@ -200,6 +201,18 @@ kerberos_host(const HfSecurity *security, const char *url)
 	return hf_adopt_string(host);
 }
 
+/* libcurl sends a request again if a kept connection ends without a reply. */
+static int
+refuse_to_repeat(void *arg, char *peer, char *own, int peer_port, int own_port)
+{
+	HfHttpCall *call = arg;
+
+	if (call->was_sent)
+		return CURL_PREREQFUNC_ABORT;
+	call->was_sent = true;
+	return CURL_PREREQFUNC_OK;
+}
+
 static HfHttpCall *
 start_call(HfHttpClient *client, const char *url, const char *content_type,
 		   const StringInfoData *body, const char *token)
@@ -227,6 +240,11 @@ start_call(HfHttpClient *client, const char *url, const char *content_type,
 	curl_easy_setopt(call->transfer, CURLOPT_ERRORBUFFER, call->error);
 	curl_easy_setopt(call->transfer, CURLOPT_WRITEFUNCTION, receive);
 	curl_easy_setopt(call->transfer, CURLOPT_WRITEDATA, call);
+	if (client->settings.never_repeats)
+	{
+		curl_easy_setopt(call->transfer, CURLOPT_PREREQFUNCTION, refuse_to_repeat);
+		curl_easy_setopt(call->transfer, CURLOPT_PREREQDATA, call);
+	}
 	if (login_header)
 		call->headers = curl_slist_append(NULL, login_header);
 	if (body)
@@ -362,7 +380,9 @@ raise_if_failed(const HfHttpCall *call)
 	if (call->outcome == CURLE_OK)
 		return;
 	remedy = hf_transfer_remedy(call->outcome, reason);
-	if (call->status > 0)
+	if (call->outcome == CURLE_ABORTED_BY_CALLBACK)
+		reason = "The connection ended without a reply.";
+	if (call->status > 0 || call->outcome == CURLE_ABORTED_BY_CALLBACK)
 		ereport(ERROR, (errcode(ERRCODE_CONNECTION_FAILURE),
 						errmsg("the reply from server \"%s\" was cut short", call->server_name),
 						errdetail_internal("%s", reason), errhint("Run the query again.")));

@@ -28,6 +28,7 @@ typedef struct HfHttpSettings
 	long connect_timeout_ms; /* 0 for none */
 	long read_timeout_ms;
 	HfWait wait;
+	bool never_repeats; /* a request whose reply was lost */
 } HfHttpSettings;
 
 /* NULL if the URL can be the base of others, else what is wrong with it. */

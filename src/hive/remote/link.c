@@ -168,7 +168,8 @@ hf_remote_link_open(const HfLogin *login)
 						  .security = link->login.security,
 						  .connect_timeout_ms = timeout_ms(login, "connect_timeout"),
 						  .read_timeout_ms = timeout_ms(login, "read_timeout"),
-						  .wait = HF_WAIT_HIVESERVER2});
+						  .wait = HF_WAIT_HIVESERVER2,
+						  .never_repeats = true}); /* it would give the next rows */
 	link->call_context =
 		AllocSetContextCreate(CurrentMemoryContext, "hivefed HTTP call", ALLOCSET_DEFAULT_SIZES);
 	link->is_in_step = true;
