@@ -7,9 +7,6 @@ from functools import cached_property, partial
 from bench.measure import Case, Peer, Setting
 from bench.suite_hive import QUERIES, Contenders
 from bench.tpch import Warehouse
-from bench.trino import Trino
-from harness.database import Database
-from harness.hive import Hive, HiveDatabase
 
 TARGET = 2.0
 SOURCE = "SELECT * FROM tpch.{}.lineitem WHERE l_orderkey <= 2000000"
@@ -62,14 +59,7 @@ class Formats(Warehouse):
 class FormatContenders(Contenders):
     @cached_property
     def warehouse(self) -> Warehouse:
-        hive = Hive(self.setting.services, "3.1")
-        self.setting.services.start("trino", "trino")
-        warehouse = Formats(hive.files, Trino(self.setting.services), self.setting.scale)
-        warehouse.generate()
-        with Database(self.setting.cluster) as db:
-            db.execute("CREATE EXTENSION IF NOT EXISTS hivefed")
-            HiveDatabase(hive, warehouse.name, warehouse.path).mount(db, warehouse.name)
-        return warehouse
+        return Formats.mounted(self.setting)
 
 
 def cases(setting: Setting) -> Iterator[Case]:

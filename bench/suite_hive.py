@@ -18,9 +18,7 @@ from bench.measure import (
     timed,
 )
 from bench.tpch import Warehouse
-from bench.trino import Trino
 from harness.database import Database
-from harness.hive import Hive, HiveDatabase
 
 TRINO_TARGETS = {"parquet": 2.5, "orc": 2.0, "text": 3.0, "gzip": 3.0}
 DUCKDB_TARGET = 1 / 1.15
@@ -66,13 +64,8 @@ class Contenders:
 
     @cached_property
     def warehouse(self) -> Warehouse:
-        hive = Hive(self.setting.services, "3.1")
-        self.setting.services.start("trino", "trino")
-        warehouse = Warehouse(hive.files, Trino(self.setting.services), self.setting.scale)
-        warehouse.generate()
+        warehouse = Warehouse.mounted(self.setting)
         with Database(self.setting.cluster) as db:
-            db.execute("CREATE EXTENSION IF NOT EXISTS hivefed")
-            HiveDatabase(hive, warehouse.name, warehouse.path).mount(db, warehouse.name)
             db.execute(f"ALTER DATABASE {db.name} SET search_path = {warehouse.name}, public")
         return warehouse
 

@@ -11,7 +11,7 @@ from bench.measure import Case, Measurement, Peer, Setting, backend_memory, time
 from harness.accumulo import Accumulo
 from harness.database import Database
 from harness.hbase import HBase, unique
-from harness.hive import Hive
+from harness.hive import Hive, HiveDatabase
 from harness.solr import Collection, Solr
 
 SIZES = {"tiny": 20_000, "sf1": 1_000_000, "sf10": 10_000_000}
@@ -47,6 +47,26 @@ class Estate:
                     SELECT k, day FROM join_rows WHERE day >= {DAYS - 5} ORDER BY md5(k) LIMIT {KEYS}"""
         )
         self.made: set[str] = set()
+
+    def table(self, name: str) -> str:
+        if name not in self.made:
+            CASES[name][0](self, f"join_{name}")
+            self.made.add(name)
+        return f"join_{name}"
+
+    def writable_table(self, name: str) -> str:
+        """Hive's tables are kept for later runs, so writes get another."""
+        if name != "parquet":
+            return self.table(name)
+        hive = Hive(self.setting.services, "3.1")
+        database = HiveDatabase(hive, "bench_statements", hive.files / "bench_statements.db")
+        if database.name not in self.made:
+            database.create(
+                f"CREATE TABLE written ({COLUMNS.replace('varchar', 'string')}) STORED AS PARQUET"
+            )
+            database.mount(self.db)
+            self.made.add(database.name)
+        return "written"
 
     def splits(self) -> list[str]:
         return [f"k{self.size + self.size * part // PARTS}" for part in range(1, PARTS)]
@@ -126,17 +146,13 @@ CASES: dict[str, tuple[Callable[[Estate, str], None], str, str]] = {
 }
 
 
+estate_of = cache(Estate)
+
+
 def cases(setting: Setting) -> Iterator[Case]:
-    estate = cache(partial(Estate, setting))
-
-    @cache
-    def query(name: str) -> str:
-        make, keys, columns = CASES[name]
-        make(estate(), f"join_{name}")
-        return JOIN.format(keys=keys, table=f"join_{name}", columns=columns)
-
     def measure(name: str, pushdown: bool) -> Measurement:
-        text = query(name)
+        _, keys, columns = CASES[name]
+        text = JOIN.format(keys=keys, table=estate_of(setting).table(name), columns=columns)
         # Solr keeps the documents of a filter that it has seen, so each run adds a key of its own.
         runs = itertools.count()
         with Database(setting.cluster) as db:
@@ -145,7 +161,6 @@ def cases(setting: Setting) -> Iterator[Case]:
                 db.execute("SET hivefed.pushdown = off; SET enable_mergejoin = off")
 
             def vary() -> None:
-                keys = CASES[name][1]
                 db.execute(f"DELETE FROM {keys} WHERE k < 'k'")
                 db.execute(f"INSERT INTO {keys} VALUES ('absent{next(runs)}', {DAYS - 1})")
 

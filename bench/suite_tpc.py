@@ -24,9 +24,7 @@ from bench.measure import (
     reset_peak,
     timed,
 )
-from bench.trino import Trino
 from harness.database import Database, plan_nodes
-from harness.hive import Hive, HiveDatabase
 
 CLIENTS = 4
 NOT_IN_TRINO = {("tpcds", 70), ("tpcds", 72), ("tpcds", 86)}  # as they are spelled
@@ -65,15 +63,7 @@ class Workload:
 
     @cached_property
     def schema(self) -> tpc.Schema:
-        hive = Hive(self.setting.services, "3.1")
-        self.setting.services.start("trino", "trino")
-        trino = Trino(self.setting.services)
-        schema = tpc.Schema(hive.files, trino, self.setting.scale, self.benchmark, self.suffix)
-        schema.generate()
-        with Database(self.setting.cluster) as db:
-            db.execute("CREATE EXTENSION IF NOT EXISTS hivefed")
-            HiveDatabase(hive, schema.name, schema.path).mount(db, schema.name)
-        return schema
+        return tpc.Schema.mounted(self.setting, self.benchmark, self.suffix)
 
     def connect(self) -> Database:
         name = self.schema.name

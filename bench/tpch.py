@@ -6,8 +6,12 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
+from bench.measure import Setting
 from bench.trino import Trino
+from harness.database import Database
+from harness.hive import Hive, HiveDatabase
 
 # Table name suffix: format and codec. The codecs are Hive's and Spark's usual ones.
 FORMATS = {
@@ -26,6 +30,18 @@ class Warehouse:
     files: Path  # Hive.files
     trino: Trino
     scale: str
+
+    @classmethod
+    def mounted(cls, setting: Setting, *details: str) -> Self:
+        """Starts Trino, generates what is missing, and mounts it under its name."""
+        hive = Hive(setting.services, "3.1")
+        setting.services.start("trino", "trino")
+        warehouse = cls(hive.files, Trino(setting.services), setting.scale, *details)
+        warehouse.generate()
+        with Database(setting.cluster) as db:
+            db.execute("CREATE EXTENSION IF NOT EXISTS hivefed")
+            HiveDatabase(hive, warehouse.name, warehouse.path).mount(db, warehouse.name)
+        return warehouse
 
     @property
     def name(self) -> str:
