@@ -35,14 +35,35 @@ def relay(db, secure_hive):
 
 
 @contextmanager
-def kdc_on(kdc, port):
-    """The cluster takes that port for the KDC's."""
+def configured(kdc, old, new):
+    """Changes the cluster's krb5.conf."""
     settings = kdc.config.read_text()
-    kdc.config.write_text(settings.replace(f":{kdc.port}", f":{port}"))
+    assert old in settings
+    kdc.config.write_text(settings.replace(old, new))
     try:
         yield
     finally:
         kdc.config.write_text(settings)
+
+
+def kdc_on(kdc, port):
+    return configured(kdc, f":{kdc.port}", f":{port}")
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("canonicalize_hostname = false", "canonicalize_hostname = true"),
+        ("canonicalize_hostname = false", "canonicalize_hostname = fallback"),
+        ('qualify_shortname = ""', "qualify_shortname = example.test"),
+        ("[realms]", "[domain_realm]\nlocalhost = HIVEFED.TEST\n[realms]"),
+        ("udp_preference_limit = 1", ""),
+    ],
+)
+def test_other_settings_of_the_library(db, kdc, log_in, old, new):
+    log_in(keytab=kdc.keytab("alice"))
+    with configured(kdc, old, new):
+        assert db.rows(LIST)
 
 
 def test_sources(db, kdc, log_in):

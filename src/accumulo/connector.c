@@ -93,6 +93,8 @@ static void
 authorize(const HfLogin *login)
 {
 	check_options(&login->options, HF_ON_SERVER);
+	if (!hf_options_have_tickets(&login->options))
+		hf_instance_require_password(login);
 }
 
 static void

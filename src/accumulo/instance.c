@@ -174,15 +174,12 @@ hf_instance_set_user(HfInstance *instance, const char *user)
 	MemoryContextSwitchTo(caller);
 }
 
-static void
-load_security(HfInstance *instance)
+void
+hf_instance_require_password(const HfLogin *login)
 {
-	const HfOptions *options = &instance->login->options;
+	const HfOptions *options = &login->options;
 
-	instance->security =
-		hf_security_load(instance->login, (HfService){.principal = "accumulo/_HOST"});
-	if (!instance->security->kerberos &&
-		(!hf_option(options, "user") || !hf_option(options, "password")))
+	if (!hf_option(options, "user") || !hf_option(options, "password"))
 		ereport(ERROR, (errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
 						errmsg("Accumulo needs the option \"%s\"",
 							   hf_option(options, "user") ? "password" : "user"),
@@ -199,7 +196,9 @@ hf_instance_connect(const HfLogin *login)
 
 	instance->login = login;
 	instance->context = CurrentMemoryContext;
-	load_security(instance);
+	instance->security = hf_security_load(login, (HfService){.principal = "accumulo/_HOST"});
+	if (!instance->security->kerberos)
+		hf_instance_require_password(login);
 	instance->session_context =
 		AllocSetContextCreate(CurrentMemoryContext, "hivefed ZooKeeper", ALLOCSET_SMALL_SIZES);
 	instance->id = read_node(instance, "instances", hf_to_utf8(name));

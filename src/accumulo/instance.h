@@ -43,6 +43,7 @@ typedef struct HfInstance
 	List *tablets;	  /* tablets.c's */
 } HfInstance;
 
+extern void hf_instance_require_password(const HfLogin *login);
 extern void *hf_instance_connect(const HfLogin *login);
 
 /* For Kerberos, whose principal is the user. */

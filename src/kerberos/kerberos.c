@@ -150,10 +150,7 @@ describe_gss_failure(OM_uint32 major, OM_uint32 minor, HfKerberosFailure *failur
 	gss_release_buffer(&ignored, &text);
 }
 
-/*
- * GSSAPI derives a principal from the service and the host by its own rules, which may differ from
- * the option.  So the ticket is filed under the name that it will look for.
- */
+/* The ticket is filed under the name that GSSAPI will look for. */
 static krb5_error_code
 fill_cache(Ticket *ticket, const krb5_creds *creds)
 {
@@ -170,7 +167,7 @@ fill_cache(Ticket *ticket, const krb5_creds *creds)
 	ticket->public.client = g_strdup(client);
 	krb5_free_unparsed_name(ticket->context, client);
 
-	code = krb5_sname_to_principal(ticket->context, ticket->public.host, ticket->public.service,
+	code = krb5_sname_to_principal(ticket->context, HF_TICKET_HOST, HF_TICKET_SERVICE,
 								   KRB5_NT_SRV_HST, &alias.server);
 	if (code)
 		return code;
@@ -204,7 +201,6 @@ hf_kerberos_ticket(HfKerberos *kerberos, const HfKerberosTarget *target, HfKerbe
 {
 	g_autofree char *service = hf_principal_on_host(target->principal, target->host);
 	const krb5_creds *creds = g_hash_table_lookup(kerberos->tickets, service);
-	const char *host = strchr(service, '/') + 1;
 	Ticket *ticket;
 
 	if (!creds || !hf_ticket_is_fresh(creds))
@@ -213,8 +209,6 @@ hf_kerberos_ticket(HfKerberos *kerberos, const HfKerberosTarget *target, HfKerbe
 		return NULL;
 
 	ticket = g_new0(Ticket, 1);
-	ticket->public.service = g_strndup(service, host - 1 - service);
-	ticket->public.host = g_strndup(host, strcspn(host, "@"));
 	if (make_credential(ticket, creds, failure))
 		return &ticket->public;
 	hf_kerberos_ticket_free(&ticket->public);
@@ -234,8 +228,6 @@ hf_kerberos_ticket_free(HfKerberosTicket *ticket)
 		krb5_cc_destroy(whole->context, whole->cache);
 	krb5_free_context(whole->context);
 	g_free(ticket->client);
-	g_free(ticket->service);
-	g_free(ticket->host);
 	g_free(whole);
 }
 
@@ -243,7 +235,7 @@ hf_kerberos_ticket_free(HfKerberosTicket *ticket)
 static char *
 first_token(const HfKerberosTicket *ticket, HfKerberosFailure *failure)
 {
-	g_autofree char *text = g_strconcat(ticket->service, "@", ticket->host, NULL);
+	char text[] = HF_TICKET_SERVICE "@" HF_TICKET_HOST;
 	gss_buffer_desc name_text = {strlen(text), text};
 	gss_buffer_desc token = GSS_C_EMPTY_BUFFER;
 	gss_ctx_id_t context = GSS_C_NO_CONTEXT;

@@ -50,13 +50,18 @@ extern void hf_kerberos_forget(HfKerberos *kerberos);
 extern char *hf_kerberos_negotiate(HfKerberos *kerberos, const HfKerberosTarget *target,
 								   HfKerberosFailure *failure);
 
+/*
+ * GSSAPI must be asked for this service, whichever the ticket is for.  It would look a real host up
+ * in DNS, where no cancel reaches, and might then want another principal than the options name.
+ */
+#define HF_TICKET_SERVICE "hivefed"
+#define HF_TICKET_HOST "localhost"
+
 /* A credential that holds one service's ticket and no other, so GSSAPI never asks the KDC. */
 typedef struct HfKerberosTicket
 {
 	gss_cred_id_t credential;
-	char *client;  /* the principal, with its realm */
-	char *service; /* the two parts of the name to give GSSAPI */
-	char *host;
+	char *client; /* the principal, with its realm */
 } HfKerberosTicket;
 
 extern HfKerberosTicket *hf_kerberos_ticket(HfKerberos *kerberos, const HfKerberosTarget *target,

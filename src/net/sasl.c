@@ -220,8 +220,8 @@ start(HfSasl *sasl, HfProtection protection, HfSaslToken *first)
 	*first = (HfSaslToken){0};
 	is_initialized = code == SASL_OK;
 	if (code == SASL_OK)
-		code = sasl_client_new(ticket ? ticket->service : "hivefed", ticket ? ticket->host : "",
-							   NULL, NULL, sasl->callbacks, 0, &sasl->connection);
+		code = sasl_client_new(HF_TICKET_SERVICE, HF_TICKET_HOST, NULL, NULL, sasl->callbacks, 0,
+							   &sasl->connection);
 	if (code == SASL_OK)
 		code = sasl_setprop(sasl->connection, SASL_SEC_PROPS, &properties);
 	if (code == SASL_OK && ticket)
