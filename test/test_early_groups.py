@@ -38,6 +38,7 @@ def test_partial_groups_add_up(db):
         "SELECT to_char(a.d, 'Dy'), sum(b.price) FROM t a LEFT JOIN t_orc b ON a.i4 = b.id GROUP BY 1",
         "SELECT md5(r), count(*) FROM (SELECT region r FROM t UNION ALL SELECT 'x' FROM flat) u"
         " GROUP BY 1",
+        "SELECT CASE to_char(d, 'a')::varchar WHEN region THEN 1 ELSE 0 END, count(*) FROM t GROUP BY 1",
         "SELECT CASE WHEN i1 <> 0 THEN to_hex(100 / i1) END, count(*) FROM t GROUP BY 1",
     ]
     assert grouped_early(db, queries) == queries

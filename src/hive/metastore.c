@@ -318,7 +318,7 @@ share_out(const HfLogin *login, const char *database, List *names, MemoryContext
 								   .database = database,
 								   .state = palloc0(sizeof(bool)),
 								   .may_be_void = true,
-								   .connection = n > 0 ? hf_metastore_connect(login) : NULL};
+								   .connection = n > 0 ? hf_metastore_connect_again(login) : NULL};
 		for (int i = list_length(names) * n / count; i < list_length(names) * (n + 1) / count; i++)
 			share->strings = lappend(share->strings, list_nth(names, i));
 		if (share->connection)

@@ -64,6 +64,15 @@ hf_metastore_connect(const HfLogin *login)
 	return metastore;
 }
 
+void *
+hf_metastore_connect_again(const HfLogin *login)
+{
+	Metastore *metastore = hf_metastore_connect(login);
+
+	metastore->current = ((Metastore *) hf_connection_get(login))->current;
+	return metastore;
+}
+
 const HfSite *
 hf_metastore_site(const HfLogin *login)
 {

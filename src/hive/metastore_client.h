@@ -40,6 +40,10 @@ struct HfMetastoreCall
 };
 
 extern void *hf_metastore_connect(const HfLogin *login);
+
+/* A further connection, which first tries the metastore that the kept one uses. */
+extern void *hf_metastore_connect_again(const HfLogin *login);
+
 extern const HfSite *hf_metastore_site(const HfLogin *login);
 
 /* Who owns the tables that the login creates, in UTF-8. */

@@ -143,11 +143,21 @@ has_column(Node *node, void *context)
 	return node && (is_column(node) || expression_tree_walker(node, has_column, context));
 }
 
+/* As the test of "CASE x WHEN y" does, which stands for "x = y". */
 static bool
-is_expression(const Node *node)
+uses_enclosing_case(Node *node, void *context)
+{
+	if (node && IsA(node, CaseExpr) && ((CaseExpr *) node)->arg)
+		return uses_enclosing_case((Node *) ((CaseExpr *) node)->arg, context);
+	return node &&
+		   (IsA(node, CaseTestExpr) || expression_tree_walker(node, uses_enclosing_case, context));
+}
+
+static bool
+stands_alone(Node *node)
 {
 	return !IsA(node, List) && !IsA(node, TargetEntry) && !IsA(node, CaseWhen) &&
-		   !hf_is_json_clause(node);
+		   !hf_is_json_clause(node) && !uses_enclosing_case(node, NULL);
 }
 
 /* Makes keys of its largest parts that the remote can compute. */
@@ -160,7 +170,7 @@ rewrite_for_rows(Node *node, void *context)
 
 	if (!node || grouping->failed)
 		return node;
-	if (is_expression(node) && has_column(node, NULL))
+	if (stands_alone(node) && has_column(node, NULL))
 		request = request_for(grouping, node);
 	if (request || is_column(node))
 	{

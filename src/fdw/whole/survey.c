@@ -9,7 +9,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
-#include "optimizer/optimizer.h"
 
 #include "core/compat.h"
 #include "fdw/group_entry.h"
