@@ -8,15 +8,15 @@ SANITIZED_OBJECTS = $(patsubst %,$(EXTENSION_BUILD)/sanitized/%.o,$(EXTENSION_SO
 SANITIZED_SHARED = $(filter %.c,$(SHARED_SOURCES))
 
 .PHONY: sanitized
-sanitized: $(SANITIZED)/hivefed-engine $(SANITIZED)/hivefed.so
+sanitized: $(SANITIZED)/hivefed-engine $(SANITIZED)/hivefed.so $(SANITIZED)/first.so
 
 # The extension links some of these too.
-$(SANITIZED_ENGINE_OBJECTS): $(BUILD)/obj/fuzz/%.o: % $(BUILD)/engine.settings mk/fuzz.mk \
+$(SANITIZED_ENGINE_OBJECTS): $(BUILD)/obj/fuzz/%.o: % $(BUILD)/engine.settings \
 		| $(ENGINE_DEPENDENCIES)
 	$(call compile,$(CC) $(ENGINE_CFLAGS) $(SANITIZERS) $(ENGINE_CPPFLAGS) -w \
 		-fPIC -ffunction-sections -fdata-sections)
 
-$(SANITIZED_OBJECTS): $(EXTENSION_BUILD)/sanitized/%.o: % $(EXTENSION_SETTINGS) mk/fuzz.mk \
+$(SANITIZED_OBJECTS): $(EXTENSION_BUILD)/sanitized/%.o: % $(EXTENSION_SETTINGS) \
 		| $(GENERATED_SOURCES) $(DUCKDB_SOURCE)/src/include/duckdb.h
 	$(call compile,$(CC) $(CFLAGS) $(SANITIZERS) $(CPPFLAGS) -w)
 
@@ -32,3 +32,8 @@ $(SANITIZED)/hivefed.so: $(SANITIZED_OBJECTS) $(SANITIZED_SHARED:%=$(BUILD)/obj/
 	@echo "  LD $@"; $(CC) $(SANITIZERS) -shared -o $@ $(filter %.o,$^) \
 		$(filter-out $(EXTENSION_OBJECTS) $(SANITIZED_SHARED:%=$(BUILD)/obj/pic/%.o),$(OBJS)) \
 		-Wl,--wrap=palloc,--wrap=palloc0,--wrap=MemoryContextAlloc $(LDFLAGS) $(SHLIB_LINK)
+
+# Starts the sanitizer before any library: started from within p11-kit's newlocale(), it hangs.
+$(SANITIZED)/first.so:
+	@mkdir -p $(@D)
+	@$(CC) -fsanitize=address -shared -fPIC -Wl,-z,initfirst -o $@ -x c /dev/null

@@ -42,6 +42,8 @@ struct HfWriter
 	const char *table;
 	int batch_rows;
 	HfSpool *spool; /* of batches, as varlenas */
+	int64 count;
+	HfSender *sender;
 
 	MemoryContext batch_context;
 	StringInfoData batch;
@@ -84,6 +86,7 @@ hf_writer_create(const HfTable *table)
 	writer->table = ((const HfHBaseTable *) table->remote)->name;
 	writer->batch_rows = (int) hf_option_number(&table->options, "batch_size");
 	writer->spool = hf_spool_create();
+	writer->sender = hf_sender_create(writer->cluster, writer->table);
 	writer->batch_context =
 		AllocSetContextCreate(CurrentMemoryContext, "hivefed keys", ALLOCSET_DEFAULT_SIZES);
 	initStringInfo(&writer->batch);
@@ -199,6 +202,7 @@ append_record(HfWriter *writer, bool deletes_row)
 	foreach(cell, writer->cleared)
 		appendBinaryStringInfo(batch, (const char *) &lfirst(cell), sizeof(void *));
 	memcpy(batch->data + start, &record, sizeof(Record));
+	writer->count++;
 }
 
 void
@@ -349,17 +353,30 @@ changes_of(List *records)
 	return changes;
 }
 
+static void
+describe_progress(void *arg)
+{
+	const HfWriter *writer = arg;
+
+	errcontext("sending " INT64_FORMAT
+			   " changed rows to HBase, which has applied at least " INT64_FORMAT
+			   " and cannot undo them",
+			   writer->count, hf_sender_applied(writer->sender));
+}
+
 /* Each batch is read while the one before it is under way. */
 void
 hf_writer_finish(HfWriter *writer)
 {
-	HfSender *sender = hf_sender_create(writer->cluster, writer->table);
+	HfSender *sender = writer->sender;
+	ErrorContextCallback context = {error_context_stack, describe_progress, writer};
 	MemoryContext caller = CurrentMemoryContext;
 	MemoryContext contexts[] = {
 		AllocSetContextCreate(caller, "hivefed batch", ALLOCSET_DEFAULT_SIZES),
 		AllocSetContextCreate(caller, "hivefed batch", ALLOCSET_DEFAULT_SIZES)};
 
 	end_batch(writer);
+	error_context_stack = &context;
 	for (int64 offset = 0, turn = 0; offset < hf_spool_size(writer->spool); turn = !turn)
 	{
 		struct varlena *batch;
@@ -377,4 +394,5 @@ hf_writer_finish(HfWriter *writer)
 	}
 	MemoryContextSwitchTo(caller);
 	hf_sender_await(sender);
+	error_context_stack = context.previous;
 }

@@ -17,6 +17,7 @@
 #include "engine/protocol.h"
 #include "hive/engine_result.h"
 #include "hive/engine_scan.h"
+#include "hive/engine_values.h"
 
 #if defined(WORDS_BIGENDIAN) || SIZEOF_VOID_P != 8
 #error "hivefed-engine writes values for little-endian 64-bit servers"
@@ -249,6 +250,14 @@ fill_datums(Datum *restrict datums, int rows, HfWireType type, const char *restr
 			datums[row] = BoolGetDatum(values[row]);
 }
 
+/* Eight at a time, which the padding of both allows. */
+static void
+fill_flags(bool *restrict flags, int rows, const char *restrict bytes)
+{
+	for (int i = 0; i < (rows + 7) / 8; i++)
+		((uint64 *) flags)[i] = ((const uint64 *) bytes)[i] & UINT64CONST(0x0101010101010101);
+}
+
 static Datum
 text_to_database_encoding(Datum datum)
 {
@@ -310,16 +319,23 @@ take_column(Result *result, int n)
 	int rows = result->batch.nrows;
 	Datum *datums = result->batch.values[n];
 	bool *isnull = result->batch.isnull[n];
-	HfWireType wanted = wire_type_of(list_nth_oid(result->types, n));
+	Oid type = list_nth_oid(result->types, n);
+	HfWireType wanted = wire_type_of(type);
 	bool is_spelled = wanted == HF_WIRE_NUMERIC && column->type == HF_WIRE_TEXT;
+	const char *values;
 
-	require_sound(result, (column->type == wanted || is_spelled) &&
+	require_sound(result, (column->type == wanted || is_spelled) && column->length % 8 == 0 &&
 							  column->length >= bytes_per_row(column->type) * rows);
 	if (column->has_nulls)
-		memcpy(isnull, take(result, TYPEALIGN(8, rows)), rows);
+		fill_flags(isnull, rows, take(result, TYPEALIGN(8, rows)));
 	else
 		memset(isnull, false, rows);
-	fill_datums(datums, rows, column->type, take(result, column->length));
+	values = take(result, column->length);
+	require_sound(result,
+				  column->type < HF_WIRE_NUMERIC ||
+					  hf_varlenas_are_sound(&(HfVarlenaColumn){is_spelled ? TEXTOID : type, rows,
+															   isnull, values, column->length}));
+	fill_datums(datums, rows, column->type, values);
 	if (is_spelled)
 	{
 		parse_numerics(datums, isnull, rows);
@@ -328,7 +344,7 @@ take_column(Result *result, int n)
 	for (int row = 0;
 		 GetDatabaseEncoding() != PG_UTF8 && column->type >= HF_WIRE_TEXT && row < rows; row++)
 		if (!isnull[row])
-			datums[row] = to_database_encoding(datums[row], list_nth_oid(result->types, n));
+			datums[row] = to_database_encoding(datums[row], type);
 }
 
 static void
@@ -350,7 +366,7 @@ take_batch(Result *result)
 		if (batch->nrows > result->batch_capacity)
 		{
 			batch->values[i] = regrow(result, batch->values[i], sizeof(Datum) * rows);
-			batch->isnull[i] = regrow(result, batch->isnull[i], rows);
+			batch->isnull[i] = regrow(result, batch->isnull[i], TYPEALIGN(8, rows));
 		}
 		take_column(result, i);
 	}

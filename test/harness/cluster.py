@@ -149,7 +149,8 @@ class Cluster:
         shutil.copy(BUILD / "sanitized" / "hivefed.so", self.pkglibdir)
         shutil.copy(BUILD / "sanitized" / "hivefed-engine", self.engine)
         runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True)
-        self._preload.insert(0, Path(runtime.strip()))
+        first = shutil.copy(BUILD / "sanitized" / "first.so", self.directory)
+        self._preload[:0] = Path(runtime.strip()), Path(first)
 
     def _as_owner(self) -> dict[str, Any]:
         environment = {k: v for k, v in os.environ.items() if not k.startswith(("PG", "LC_"))}
