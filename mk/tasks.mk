@@ -24,7 +24,7 @@ soak: export K := $(K)
 soak:
 	@scripts/install-packages build test
 	@$(MAKE) all
-	@$(call tool,test,pytest) --capture=no test/soak.py $${K:+-k "$$K"} $(PYTEST_FLAGS)
+	@$(call tool,test,pytest) --capture=no test/soak.py test/restarts.py $${K:+-k "$$K"} $(PYTEST_FLAGS)
 
 demo: export WAREHOUSE := $(WAREHOUSE)
 demo:

@@ -26,6 +26,7 @@ SECONDS = 60 * float(os.environ.get("MINUTES") or 10)
 CLIENTS = int(os.environ.get("CLIENTS") or 16)
 SEED = os.environ.get("SEED", "")
 SAMPLES = 120
+STEPS_PER_CANCEL = 10
 
 QUERIES = [
     "TABLE {t}",
@@ -56,6 +57,8 @@ def estate(module_db, hive, solr, phoenix, accumulo):
 
 
 class Client:
+    samples_due = 0
+
     def __init__(self, db, number):
         self.db = db
         self.tag = f"client{number}"
@@ -108,8 +111,6 @@ class Client:
         if len(self.samples) < self.samples_due:
             self.samples.append(footprint(self.db.pid))
 
-    samples_due = 0
-
     def cancel(self):
         self.cancelled_at = time.monotonic()
         self.db.connection.cancel_safe()
@@ -131,12 +132,15 @@ def test_clients(estate):
     generator = random.Random(SEED)
     stopped = threading.Event()
     start = time.monotonic()
+    cancels = 0
     with ThreadPoolExecutor(CLIENTS) as pool:
         running = [pool.submit(client.run, stopped) for client in clients]
         try:
-            while (age := time.monotonic() - start) < SECONDS and not stopped.wait(0.2):
+            while (age := time.monotonic() - start) < SECONDS and not stopped.wait(0.05):
                 Client.samples_due = age / SECONDS * SAMPLES
-                generator.choice(clients).cancel()
+                if sum(client.done.total() for client in clients) > cancels * STEPS_PER_CANCEL:
+                    generator.choice(clients).cancel()
+                    cancels += 1
         finally:
             stopped.set()
         for client in running:

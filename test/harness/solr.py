@@ -130,6 +130,9 @@ class Collection:
         status = self.solr.admin("CLUSTERSTATUS", collection=self.name)
         return status["cluster"]["collections"][self.name]["shards"]
 
+    def is_healthy(self) -> bool:
+        return all(shard["health"] == "GREEN" for shard in self.shards().values())
+
     def split(self, shard: str) -> None:
         """Solr answers before the parts take over, so this waits for that."""
         self.solr.admin("SPLITSHARD", collection=self.name, shard=shard)

@@ -20,17 +20,22 @@ import org.apache.accumulo.core.security.Authorizations;
 import org.apache.accumulo.core.security.ColumnVisibility;
 import org.apache.accumulo.core.security.TablePermission;
 import org.apache.hadoop.io.Text;
+import org.apache.zookeeper.ZooKeeper;
 
 /**
  * Client ZOOKEEPER: Accumulo's own client, as root. Each line of input is a command and its words,
  * with tabs between them and bytes in base 64. Its output ends in a line "ok", or "error" and why.
  */
 public final class Client {
+    private static final int SESSION_MILLISECONDS = 30000;
+
+    private final String zookeeper;
     private final Login login;
     private final TableOperations tables;
     private final SecurityOperations security;
 
     private Client(String zookeeper) throws Exception {
+        this.zookeeper = zookeeper;
         login = new Login(zookeeper);
         tables = login.client.tableOperations();
         security = login.client.securityOperations();
@@ -99,12 +104,32 @@ public final class Client {
             case "authorize":
                 security.changeUserAuthorizations(name, new Authorizations(words));
                 break;
+            case "halt":
+                halt(name, words[0]);
+                break;
             case "put":
                 put(name, words);
                 break;
             default:
                 scan(name);
         }
+    }
+
+    /** A tablet server that loses its lock halts at once, as if it were killed. */
+    private void halt(String server, String table) throws Exception {
+        // On a local disk, its logs are not durable.
+        for (String flushed : Arrays.asList(table, "accumulo.metadata", "accumulo.root")) {
+            tables.flush(flushed, null, null, true);
+        }
+        login.client.instanceOperations().setProperty("manager.recovery.delay", "100ms");
+        ZooKeeper session = new ZooKeeper(zookeeper, SESSION_MILLISECONDS, event -> { });
+        session.addAuthInfo("digest", "accumulo:DONTTELL".getBytes("UTF-8"));
+        String id = new String(session.getData("/accumulo/instances/lab", false, null), "UTF-8");
+        String locks = "/accumulo/" + id + "/tservers/" + server;
+        for (String lock : session.getChildren(locks, false)) {
+            session.delete(locks + "/" + lock, -1);
+        }
+        session.close();
     }
 
     private static byte[] bytes(String word) {
