@@ -121,8 +121,9 @@ def filled(estate: Estate) -> Iterator[Estate]:
     """The names are fixed, so what an interrupted run has left is replaced."""
     with ExitStack() as stack:
         fill_hive(stack, estate.old, OLD_SALES, {"staged": lines(ORDERS)})
-        tables = {"staged": CUSTOMERS, "orders": ORDERS[:90], "reviews": REVIEWS, "events": EVENTS}
-        fill_hive(stack, estate.new, NEW_SALES, {n: lines(rows) for n, rows in tables.items()})
+        files = {"staged": lines(CUSTOMERS), "orders": lines(ORDERS[:90])}
+        files |= {"reviews": lines(REVIEWS), "events": lines(EVENTS)}
+        fill_hive(stack, estate.new, NEW_SALES, files)
         fill_solr(stack, estate.solr)
         fill_phoenix(stack, estate.phoenix)
         fill_accumulo(stack, estate.accumulo)
