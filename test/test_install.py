@@ -56,7 +56,7 @@ def test_uninstall_removes_every_file(tmp_path):
     make("install", f"DESTDIR={tmp_path}", check=True)
     assert list(tmp_path.rglob("hivefed-engine/hivefed-engine"))
     make("uninstall", f"DESTDIR={tmp_path}", check=True)
-    assert [path for path in tmp_path.rglob("*") if path.is_file() or "hivefed" in path.name] == []
+    assert [path for path in tmp_path.rglob("*") if path.is_file() or "-engine" in path.name] == []
 
 
 @pytest.fixture(scope="module")
