@@ -24,6 +24,12 @@ def asks_row_by_row(db, query):
     return False
 
 
+def forget_modifiers(*outcomes):
+    """PostgreSQL 18's own plan of a set operation may give a column its first arm's modifier."""
+    for outcome in outcomes:
+        outcome.columns = [(name, kind.partition("(")[0]) for name, kind in outcome.columns]
+
+
 @pytest.mark.parametrize("batch", range(int(os.environ.get("HIVEFED_QUERIES", "750")) // BATCH))
 @pytest.mark.parametrize("kind", [Generator, WholeGenerator])
 def test_random_queries(db, hive, kind, batch):
@@ -43,6 +49,8 @@ def test_random_queries(db, hive, kind, batch):
         if asks_row_by_row(db, query):
             continue
         foreign = run(db.connection, query)
+        if re.search("EXCEPT|INTERSECT", query):
+            forget_modifiers(foreign, heap)
         if (foreign.sqlstate or "").startswith("22"):
             overflows += 1
             print(query, foreign.message)
