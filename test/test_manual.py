@@ -73,9 +73,10 @@ def files(scratch, estate):
 
 def with_real_addresses(statement, estate, files, services):
     stores = estate.accumulo.zookeeper if "accumulo" in statement else estate.phoenix.zookeepers
+    hiveserver2 = f"hiveserver2-{estate.new.version}"
     values = {
         "metastore": lambda old: (estate.old if old.startswith("thrift://a") else estate.new).uri,
-        "hiveserver2": lambda _: f"127.0.0.1:{services.port('hive', 'hiveserver2-3.1')}",
+        "hiveserver2": lambda _: f"127.0.0.1:{services.port('hive', hiveserver2)}",
         "hive_site": lambda _: files / "hive-site.xml",
         "url": lambda _: estate.solr.url,
         "zookeepers": lambda _: stores,
@@ -88,12 +89,14 @@ def with_real_addresses(statement, estate, files, services):
     return statement.replace("'/data/", f"'{files}/")
 
 
-def standing_alone(block):
-    """An example may make anew a server of an earlier one. One for a secure cluster is undone."""
-    names = re.findall(r"CREATE SERVER (\w+)", block)
-    block = "".join(f"DROP SERVER IF EXISTS {name} CASCADE;" for name in names) + block
-    is_secure = re.search(r"\b(keytab|ticket_cache|ca_file|sslcert|tls|kerberos) '", block)
-    return f"BEGIN; {block} ROLLBACK;" if is_secure else block
+def without_clashes(blocks):
+    """A variant of an earlier example makes the same server anew, and is then undone."""
+    made = set()
+    for block in blocks:
+        names = set(re.findall(r"CREATE SERVER (\w+)", block))
+        drops = "".join(f"DROP SERVER {name} CASCADE;" for name in names & made)
+        yield f"BEGIN; {drops} {block} ROLLBACK;" if drops else block
+        made |= names
 
 
 @pytest.mark.parametrize(
@@ -105,7 +108,7 @@ def test_the_sql_runs(page, db, estate, files, services):
         if block.startswith("-- In Hive"):
             estate.new.sql(f"USE sales;\n{block}")
     ours = (block for block in blocks if not block.startswith("-- In Hive"))
-    script = "\n".join([PREMISES.get(page.stem, ""), *map(standing_alone, ours)])
+    script = "\n".join([PREMISES.get(page.stem, ""), *without_clashes(ours)])
     script = ";".join(with_real_addresses(s, estate, files, services) for s in script.split(";"))
     if "CREATE EXTENSION hivefed" in script:
         db.execute("DROP EXTENSION hivefed")
