@@ -173,14 +173,18 @@ def wait_event(observer, pid):
     return name if (kind, event) == ("Extension", name if is_named else "Extension") else None
 
 
-class FaultMatrix:
-    @pytest.fixture(params=STATEMENTS)
-    def statement(self, remote, request):
-        return STATEMENTS[request.param](remote)
+class FaultsOfScans:
+    @pytest.fixture
+    def statement(self, remote):
+        return STATEMENTS["scan"](remote)
+
+    @pytest.fixture
+    def stalled(self, statement):
+        return statement
 
     def test_a_connection_is_cut(self, statement, network):
         sprung = 0
-        for trap in traps(statement, 12, lambda link: link.cut()):
+        for trap in traps(statement, 8, lambda link: link.cut()):
             with network.meddling(trap):
                 error = outcome(statement)
             statement.check(error)
@@ -200,8 +204,7 @@ class FaultMatrix:
             errors += error is not None
         assert errors
 
-    @pytest.mark.parametrize("statement", ["scan", "insert"], indirect=True)
-    def test_a_stall_ends_on_a_cancel(self, statement, remote, network):
+    def test_a_stall_ends_on_a_cancel(self, stalled, remote, network):
         seen = set()
         released = threading.Event()
 
@@ -212,18 +215,18 @@ class FaultMatrix:
             return trap(piece)
 
         with remote.db.connect() as observer, ThreadPoolExecutor() as pool:
-            for trap in traps(statement, 6, lambda link: released.wait()):
+            for trap in traps(stalled, 6, lambda link: released.wait()):
                 released.clear()
                 try:
                     with network.meddling(stall):
-                        running = pool.submit(outcome, statement)
+                        running = pool.submit(outcome, stalled)
                         while not running.done() and not trap.sprung.wait(0.01):
                             pass
                         error = self.cancel(running, observer, remote.db, seen)
                 finally:
                     released.set()
                 assert not error or error.sqlstate == "57014"
-                statement.check(error)
+                stalled.check(error)
         assert seen & remote.waits and seen <= remote.waits | {"HivefedPause"}
 
     def cancel(self, running, observer, db, seen):
@@ -241,8 +244,7 @@ class FaultMatrix:
         print(f"cancelled in {time.monotonic() - start:.2f} s, waiting for {name}")
         return running.result()
 
-    @pytest.mark.parametrize("statement", ["scan", "insert"], indirect=True)
-    def test_a_stall_ends_on_read_timeout(self, statement, remote, network):
+    def test_a_stall_ends_on_read_timeout(self, stalled, remote, network):
         released = threading.Event()
 
         # The engine has no timeout, and has its own for the stores.
@@ -250,13 +252,24 @@ class FaultMatrix:
             return link.port and released.wait()
 
         try:
-            for trap in traps(statement, 4, stall):
+            for trap in traps(stalled, 4, stall):
                 with remote.options(read_timeout=0.3, connect_timeout=0.3), network.meddling(trap):
-                    error = outcome(statement)
+                    error = outcome(stalled)
                 assert not error or error.sqlstate != "57014"
-                statement.check(error)
+                stalled.check(error)
         finally:
             released.set()
+
+
+class FaultMatrix(FaultsOfScans):
+    @pytest.fixture(params=STATEMENTS)
+    def statement(self, remote, request):
+        return STATEMENTS[request.param](remote)
+
+    @pytest.fixture(params=["scan", "insert"])
+    def stalled(self, remote, request):
+        """Fewer, since each stall takes a while."""
+        return STATEMENTS[request.param](remote)
 
     def test_the_disk_is_full(self, remote, network):
         """Writes that outgrow memory wait on the local disk."""

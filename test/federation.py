@@ -40,9 +40,13 @@ def hive_table(name):
     )
 
 
+def flat_table(name):
+    return f"""CREATE EXTERNAL TABLE {name} (k string, n int, w string, p int)
+               ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' LOCATION '${{location}}/flat'"""
+
+
 def hive_script(name):
-    return f"""CREATE EXTERNAL TABLE {name}_flat (k string, n int, w string, p int)
-               ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' LOCATION '${{location}}/flat';
+    return f"""{flat_table(f"{name}_flat")};
            {hive_table(f"{name}_t")};
            INSERT INTO {name}_t PARTITION (p) SELECT * FROM {name}_flat;"""
 
@@ -122,3 +126,14 @@ def mounted_for_writes(db, hive, solr, phoenix, accumulo):
         mount_phoenix(db, phoenix, "phoenix_w", [])
         mount_accumulo(db, accumulo, "accumulo_w", [])
         yield collection
+
+
+def mount_hiveserver2(db, database, port, transport):
+    """As the server "hs2". The port is that of hiveserver2-password, and HTTP has the next."""
+    address = f"http://127.0.0.1:{port + 1}" if transport == "http" else f"127.0.0.1:{port}"
+    db.execute(
+        f"""CREATE SERVER hs2 FOREIGN DATA WRAPPER hivefed_hive
+                OPTIONS (metastore '{database.hive.uri}', hiveserver2 '{address}', execution 'remote');
+            CREATE USER MAPPING FOR CURRENT_USER SERVER hs2 OPTIONS (user 'etl', password 'etl:sésame')"""
+    )
+    database.mount(db, server="hs2")

@@ -3,6 +3,7 @@
 import pytest
 
 from harness.network import Network
+from harness.services import Services
 
 
 @pytest.fixture(scope="module")
@@ -16,3 +17,9 @@ def network(shared_network):
     """Its .cluster is not that of the other fixtures."""
     yield shared_network
     shared_network.cluster.assert_sound()
+
+
+@pytest.fixture(scope="module")
+def hiveserver2_port():
+    with Services() as services:
+        yield services.port("hive", "hiveserver2-password")

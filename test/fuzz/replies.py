@@ -28,11 +28,14 @@ READS = [
     "SELECT count(*) FROM t",
     "SELECT p, count(*), sum(n), min(n), max(n) FROM t GROUP BY p",
 ]
-NESTED = """CREATE TABLE t (a array<int>, b array<string>, c array<decimal(9,2)>, d decimal(30,4),
-        m map<string, struct<x: double, y: array<decimal(5,1)>, z: boolean>>, s string, t timestamp);
-    INSERT INTO t SELECT array(i, nullif(i, 2)), array('a', repeat('é', 70 * i)), array(1.5BD),
-        nullif(i, 1) * 1.25, map('k', named_struct('x', 1.5D, 'y', array(2.5BD), 'z', true)), 's',
-        '2021-02-03 04:05:06' FROM (SELECT explode(array(1, 2, 3)) AS i) AS numbers"""
+NESTED = """CREATE EXTERNAL TABLE t (a array<int>, b array<string>, c array<decimal(9,2)>,
+        d decimal(30,4), m map<string, struct<x: double, y: decimal(5,1), z: boolean>>, s string,
+        t timestamp) LOCATION '${location}/t'"""
+NESTED_ROWS = "".join(
+    f"{i},N|a,{'é' * 40 * i}|1.5,-20|{i}.25|k=1.5;2.5;true|s{i % 2}|2021-02-03 04:05:06\nN\n"
+    for i in range(3)
+).translate(str.maketrans({"|": "\1", ",": "\2", "=": "\3", ";": "\4", "N": "\\N"}))
+NESTED_FILES = {"t/rows": NESTED_ROWS.encode()}
 
 # A decoder that waits for the rest of a length which has grown would wait for read_timeout.
 CUT_SECONDS = 0.1
@@ -92,6 +95,8 @@ def fuzz(db, network, request):
         for query in queries:
             pieces = filter(matters, network.watch(lambda query=query: run(server, query)))
             sizes[query] = [len(piece.data) ** 0.5 for piece in pieces]
+        if server in ("accumulo", "hbase", "phoenix"):
+            db.execute(f"ALTER SERVER {server} OPTIONS (retry_timeout '0.05', connect_timeout '1')")
         errors = 0
         for _ in range(ROUNDS):
             query = generator.choice(queries)
@@ -103,14 +108,9 @@ def fuzz(db, network, request):
     return rounds
 
 
-def impatient(db, server):
-    db.execute(f"ALTER SERVER {server} OPTIONS (retry_timeout '0.05', connect_timeout '1')")
-
-
 @pytest.mark.parametrize("part", ["servers", "zookeeper"])
 def test_accumulo(db, fuzz, accumulo, part):
     federation.mount_accumulo(db, accumulo, "t", ROWS)
-    impatient(db, "accumulo")
     fuzz("accumulo", READS[:2], lambda port: (port == accumulo.port) == (part == "zookeeper"))
 
 
@@ -118,7 +118,6 @@ def test_accumulo(db, fuzz, accumulo, part):
 def test_hbase(db, fuzz, phoenix, part):
     phoenix.serve(db)
     federation.mount_hbase(db, phoenix, "t", ROWS)
-    impatient(db, "hbase")
     queries = [*READS, "SELECT * FROM hivefed_regions('t')"]
     fuzz("hbase", queries, lambda port: (port == phoenix.port) == (part == "zookeeper"))
 
@@ -138,7 +137,6 @@ def test_phoenix(db, fuzz, phoenix, scheme):
     )
     phoenix.serve(db, "phoenix")
     import_table(db, name)
-    impatient(db, "phoenix")
     groups = "SELECT p, n, count(*), sum(e), min(t), max(f), avg(n) FROM t GROUP BY p, n"
     fuzz("phoenix", [*READS, groups], lambda port: port != phoenix.port)
 
@@ -182,7 +180,13 @@ def test_store(db, fuzz, lake, store):
     fuzz("lake", ["TABLE t"], lambda port: port not in (ENGINE, lake.hive.port))
 
 
+@pytest.mark.parametrize("transport", ["sasl", "http"])
+def test_hiveserver2(db, fuzz, hive, hiveserver2_port, transport):
+    federation.mount_hiveserver2(db, hive["4.0"].database(NESTED, NESTED_FILES), hiveserver2_port, transport)
+    fuzz("hs2", ["TABLE t", "SELECT s, d FROM t"], lambda port: port != hive["4.0"].port)
+
+
 def test_engine(db, fuzz, hive):
-    hive["3.1"].database(NESTED).mount(db)
+    hive["3.1"].database(NESTED, NESTED_FILES).mount(db)
     queries = ["TABLE t", "SELECT s, avg(d), sum(d / 3) FROM t GROUP BY s", "SELECT a, c FROM t"]
     fuzz("hive", queries, ENGINE.__eq__)
