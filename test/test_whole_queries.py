@@ -511,6 +511,8 @@ def test_what_duckdb_alone_would_get_wrong(db):
         "SELECT * FROM labels l, LATERAL (SELECT 0 UNION ALL"
         " (SELECT DISTINCT ON (b) id FROM t WHERE i4 = l.id ORDER BY b, id)) s",
         "SELECT id, (SELECT sum(i2 + l.id) OVER () FROM t WHERE id = 3) FROM labels l",
+        "SELECT count(*) FROM labels l JOIN LATERAL (SELECT id FROM t WHERE id < l.id + 3 LIMIT 9) s"
+        " ON l.id NOT IN (SELECT max(id) FROM flat) LEFT JOIN t_orc o ON o.id = s.id",
         "SELECT v, v::text, count(*) FROM t GROUP BY GROUPING SETS (v, v::text)",
         "SELECT i1 x, i1 y, count(*) FROM t GROUP BY GROUPING SETS (x, y)",
         "SELECT (SELECT count(*) FROM (SELECT id FROM t WHERE i2 = l.id) b"

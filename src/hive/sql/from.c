@@ -151,11 +151,15 @@ write_join(HfSql *sql, const HfFrom *join)
 	bool crosses = join->join == JOIN_INNER && !join->conditions;
 	bool nested = join->right->kind == HF_FROM_JOIN;
 	bool in_full_join = sql->in_full_join;
+	ListCell *cell;
 
 	hf_sql_require_for(sql,
 					   join->join == JOIN_INNER || !has_lateral(join->right) ||
 						   (join->join == JOIN_LEFT && !join->conditions && !nested),
 					   "the engine only has LEFT JOIN LATERAL with ON true");
+	foreach(cell, join->conditions)
+		hf_sql_require_for(sql, !hf_expr_has_subquery(lfirst(cell)) || !has_lateral(join->right),
+						   "the condition of a lateral join has a subquery");
 	sql->in_full_join |= sql->in_subquery && join->join == JOIN_FULL;
 	hf_sql_from(sql, join->left);
 	hf_sql_write(sql, nested ? " %s JOIN (" : " %s JOIN ", crosses ? "CROSS" : names[join->join]);
