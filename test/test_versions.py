@@ -100,7 +100,7 @@ def test_newer_expressions(db):
             15: ["to_jsonb(t.i4) = '1'"],
             16: ["t.i4::text IS JSON", "json_array(t.i4, 1 RETURNING jsonb) = '[1, 1]'"],
             17: [
-                "json_value(to_jsonb(t.s), '$' RETURNING int DEFAULT 7 ON ERROR) = 7",
+                "json_value(to_jsonb(concat(t.s)), '$' RETURNING int DEFAULT 7 ON ERROR) = 7",
                 "json_exists(to_jsonb(t.yr), '$ ? (@ > $y)' PASSING 2019 AS y)",
                 "upper(t.s COLLATE pg_c_utf8) = 'É'",
                 "t.ts + interval 'infinity' > '3000-01-01'",
