@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from harness.kdc import Kdc
-from harness.lake import OPENER
+from harness.lake import HDFS_SUPERUSER, OPENER
 from harness.services import Services
 
 
@@ -15,6 +15,7 @@ class CurlHdfs:
     """The name service "lake", and "brief", whose delegation tokens last 4 seconds."""
 
     def __init__(self, services: Services, kdc: Kdc, server: str = "secure_hdfs") -> None:
+        self._server = server
         self.port = services.port("storage", server)
         cache = kdc.ticket_cache("hdfs/localhost", 86400)
         self._environment = os.environ | {"KRB5_CONFIG": str(kdc.config), "KRB5CCNAME": str(cache)}
@@ -29,6 +30,7 @@ class CurlHdfs:
 
     def ask(self, method: str, location: str, operation: str, body: bytes = b"") -> bytes:
         """As the superuser."""
+        operation += f"&user.name={HDFS_SUPERUSER}" if self._server == "hdfs" else ""
         cluster, _, path = location.partition("://")[2].partition("/")
         command = ["curl", "--silent", "--fail-with-body", "--noproxy", "*", "--location"]
         command += ["--negotiate", "--user", ":", "--request", method]
