@@ -21,13 +21,14 @@ AWKWARD = r"""
     6|__HIVE_DEFAULT_PARTITION__|2000-01-01 00:00:00|\N|\N
     7|\N|\N|2000-01-01|1"""
 
+# Hive 2.3 would cut the longest word by its bytes.
 SCRIPT = f"""
 CREATE EXTERNAL TABLE flat ({COLUMNS}, region string, yr int)
     ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' LOCATION '${{location}}/flat';
 CREATE TABLE t ({COLUMNS}) PARTITIONED BY (region string, yr int) STORED AS ORC;
 INSERT INTO t PARTITION (region, yr)
-    SELECT id, b, i1, i2, i4, i8, f4, f8, price, rate, big, s, v, c, bin, d, ts, region,
-        IF(id % 7 = 0, NULL, yr) FROM flat WHERE id <= 200;
+    SELECT id, b, i1, i2, i4, i8, f4, f8, price, rate, big, s, IF(v = '日本語', NULL, v),
+        IF(c = '日本語', NULL, c), bin, d, ts, region, IF(id % 7 = 0, NULL, yr) FROM flat WHERE id <= 200;
 CREATE EXTERNAL TABLE awkward (id int, s string, ts timestamp, d date, f8 double)
     ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' ESCAPED BY '\\\\' LOCATION '${{location}}/awkward';
 CREATE VIEW few AS SELECT id, s, concat(s, '\\n', s) AS two_lines FROM awkward WHERE id <> 2;

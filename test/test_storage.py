@@ -135,6 +135,9 @@ def test_missing_partition_is_empty_and_a_location_may_be_a_file(db, lake, store
 def test_delta_table_is_refused(db, lake, store, definition):
     external(lake, store, db, {"_delta_log/0.json": b"{}"}, definition)
     assert "Delta Lake" in db.error("SELECT * FROM t").message_primary
+    address = f"127.0.0.1:{lake.hive.sql_port}"
+    db.execute("ALTER SERVER lake OPTIONS (hiveserver2 %s, execution 'remote')", [address])
+    assert "Delta Lake" in db.error("SELECT * FROM t").message_primary
 
 
 def test_warehouse_without_a_metastore(db, lake, store, sales):

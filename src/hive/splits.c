@@ -16,7 +16,6 @@
 #include "hive/splits.h"
 
 #define BLOCK_BYTES (16 * 1024)
-#define PARTITIONS_LISTED_AHEAD 256
 
 /* Splits are packed into blocks, since palloc would round each up to a power of two. */
 typedef struct SplitList
@@ -100,7 +99,7 @@ hf_list_partitions_ahead(const HfSource *source, List *partitions, int first)
 {
 	List *locations = NIL;
 
-	for (int i = first; i < Min(first + PARTITIONS_LISTED_AHEAD, list_length(partitions)); i++)
+	for (int i = first; i < Min(first + HF_PARTITIONS_LISTED_AHEAD, list_length(partitions)); i++)
 	{
 		const HfPartition *partition = list_nth(partitions, i);
 
@@ -125,7 +124,7 @@ hf_partition_splits(HfSource *source, const HfLogin *login, List *partitions, in
 	{
 		HfPartition *partition;
 
-		if (foreach_current_index(cell) % PARTITIONS_LISTED_AHEAD == 0)
+		if (foreach_current_index(cell) % HF_PARTITIONS_LISTED_AHEAD == 0)
 			hf_list_partitions_ahead(source, partitions, foreach_current_index(cell));
 		partition = hf_source_list_files(source, lfirst(cell));
 		CHECK_FOR_INTERRUPTS();

@@ -16,7 +16,9 @@ extern HfEstimate hf_hive_estimate(const HfRequest *request);
 extern HfSplits hf_partition_splits(HfSource *source, const HfLogin *login, List *partitions,
 									int64 size);
 
-/* Lists some of the described partitions side by side, from the one at "first". */
+#define HF_PARTITIONS_LISTED_AHEAD 256
+
+/* Lists that many of the described partitions side by side, from the one at "first". */
 extern void hf_list_partitions_ahead(const HfSource *source, List *partitions, int first);
 
 #endif

@@ -25,7 +25,7 @@
 #define MAX_HANDLE_BYTES 4096
 #define MAX_MESSAGE_SHOWN 2000
 
-/* Hive 3's optimizer takes minutes over a longer list of constants. */
+/* A longer one has many constants, each of which Hive's optimizer would weigh. */
 #define LONG_STATEMENT (16 * 1024)
 
 typedef enum State
@@ -174,10 +174,13 @@ send_statement(HfClient *client, const char *sql, bool waits)
 
 	hf_binary_put_text(out, 2, sql);
 	if (client->dialect && !client->dialect->is_spark)
-		hf_binary_put_map(out, 3,
-						  (const char *[]){HIVE_SETTINGS,
-										   strlen(sql) > LONG_STATEMENT ? "hive.cbo.enable" : NULL,
-										   "false", NULL});
+		hf_binary_put_map(
+			out, 3,
+			(const char *[]){HIVE_SETTINGS,
+							 strlen(sql) > LONG_STATEMENT || !client->dialect->has_cost_optimizer
+								 ? "hive.cbo.enable"
+								 : NULL,
+							 "false", NULL});
 	hf_binary_put_number(out, 4, T_BOOL, !waits);
 	client->is_over = waits;
 }
@@ -212,7 +215,11 @@ hf_client_open(HfClient *client, const HfLogin *login)
 						errhint("Name a HiveServer2, or a Thrift Server of Spark 3 or later.")));
 	if (strstr(name, "Hive"))
 	{
-		client->dialect = strtol(version, NULL, 10) >= 4 ? &hf_hive4_dialect : &hf_hive_dialect;
+		long major = strtol(version, NULL, 10);
+
+		client->dialect = major >= 4   ? &hf_hive4_dialect
+						  : major == 1 ? &hf_hive1_dialect
+									   : &hf_hive_dialect;
 		return;
 	}
 	for (size_t i = 0; i < lengthof(spark_settings); i++)
@@ -234,8 +241,9 @@ hf_client_execute(HfClient *client, const char *sql, bool may_be_stale)
 	send_statement(client, sql, false);
 	reply = exchange(client);
 	CHECK_FOR_INTERRUPTS();
-	if (may_be_stale && (!reply.data || hf_binary_int32(status_of(reply), 1) == INVALID_HANDLE ||
-						 strstr(text_of(status_of(reply), 5), "Invalid SessionHandle")))
+	if (may_be_stale && !hf_remote_link_timed_out(client->link) &&
+		(!reply.data || hf_binary_int32(status_of(reply), 1) == INVALID_HANDLE ||
+		 strstr(text_of(status_of(reply), 5), "Invalid SessionHandle")))
 		return false;
 	keep_handle(client, &client->statement, result_of(client, reply), 2);
 	return true;

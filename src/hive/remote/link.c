@@ -282,6 +282,12 @@ hf_remote_link_raise(const HfRemoteLink *link)
 }
 
 bool
+hf_remote_link_timed_out(const HfRemoteLink *link)
+{
+	return link->failure && strstr(link->failure, "timed out");
+}
+
+bool
 hf_remote_link_is_in_step(const HfRemoteLink *link)
 {
 	return link->is_in_step;

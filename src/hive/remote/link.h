@@ -32,6 +32,9 @@ extern bool hf_remote_link_send(HfRemoteLink *link, const StringInfoData *reques
 extern HfBytes hf_remote_link_receive(HfRemoteLink *link);
 extern void hf_remote_link_raise(const HfRemoteLink *link) pg_attribute_noreturn();
 
+/* Was the failure only a silence, so that the server may still be at work? */
+extern bool hf_remote_link_timed_out(const HfRemoteLink *link);
+
 /* Is no reply outstanding or lost? */
 extern bool hf_remote_link_is_in_step(const HfRemoteLink *link);
 

@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/builtins.h"
 
 #include "core/names.h"
@@ -161,13 +162,57 @@ hf_remote_refusal(const HfRequest *request)
 
 		if (source->route >= HF_ROUTE_REMOTE)
 			hf_problem_raise(problem, source->descriptor, "");
-		else if (!reason && (problem || hf_outcome_of(source->descriptor).last))
+		else if (!reason && (problem || hf_has_earlier_change(source->descriptor)))
 			reason = problem ? problem->reason : "this transaction has changed one of its tables";
 		else if (!reason)
 			reason = difference_in(((HfRequest *) lfirst(cell))->table,
 								   list_nth(inputs, foreach_current_index(cell)), dialect);
 	}
 	return reason;
+}
+
+/* Spark leaves out the files in them, without a word. */
+static bool
+has_subdirectories(const HfRequest *input)
+{
+	HfSource *source = source_of(input);
+	List *partitions = hf_select_partitions(input).partitions;
+	ListCell *cell;
+
+	hf_source_describe(source, input->table->login, partitions);
+	foreach(cell, partitions)
+	{
+		const HfPartition *partition = lfirst(cell);
+		List *entries = NIL;
+		char *path;
+
+		CHECK_FOR_INTERRUPTS();
+		if (foreach_current_index(cell) % HF_PARTITIONS_LISTED_AHEAD == 0)
+			hf_list_partitions_ahead(source, partitions, foreach_current_index(cell));
+		if (!partition->problem &&
+			!hf_check_location(source->access, partition->location, false, &path))
+			hf_read_directory(source->access, path, &entries);
+		for (int i = 0; i < list_length(entries); i++)
+			if (hf_entry_is_directory(list_nth(entries, i)))
+				return true;
+		list_free_deep(entries);
+	}
+	return false;
+}
+
+/* What only a table's directories show, where they are within reach. */
+static const HfProblem *
+problem_in_files(const HfRequest *input)
+{
+	const HfSource *source = source_of(input);
+
+	if (source->route == HF_ROUTE_REMOTE_ONLY)
+		return NULL;
+	if (source->route == HF_ROUTE_BY_SIZE && hf_remote_dialect(input->table->login)->is_spark &&
+		has_subdirectories(input))
+		return hf_problem(ERRCODE_FEATURE_NOT_SUPPORTED, "Set its option \"execution\" to local.",
+						  "it has subdirectories, which Spark would leave out");
+	return hf_check_remote_table_directory(source->access, source->descriptor->storage.location);
 }
 
 static bool
@@ -189,7 +234,12 @@ goes_remote(const HfRequest *request)
 
 		excess += hf_hive_estimate(input).bytes / Max((double) DatumGetInt64(limit), 0.5);
 	}
-	return excess > 1 && !hf_remote_refusal(request);
+	if (excess <= 1 || hf_remote_refusal(request))
+		return false;
+	foreach(cell, tables_of(request))
+		if (problem_in_files(lfirst(cell)))
+			return false;
+	return true;
 }
 
 bool
@@ -266,6 +316,8 @@ hf_remote_splits(const HfRequest *request, HfCounters *counters)
 		const HfSource *source = source_of(lfirst(cell));
 
 		hf_problem_raise(hf_dialect_problem(dialect, source->descriptor), source->descriptor, "");
+		if (hf_needs_remote(request))
+			hf_problem_raise(problem_in_files(lfirst(cell)), source->descriptor, "");
 		require_committed(source);
 	}
 	if (sql->refused)

@@ -8,6 +8,7 @@
 
 #include "access/xact.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 
 #include "core/attempt.h"
 #include "core/names.h"
@@ -46,10 +47,12 @@ hf_check_size(const char *name, const char *value)
 	DirectFunctionCall1(pg_size_bytes, CStringGetTextDatum(value));
 }
 
+/* Spark lists a dummy column for a view with types that Hive lacks. */
 static bool
-is_view(const HfTableDescriptor *table)
+is_view_of_hive(const HfTableDescriptor *table)
 {
-	return pg_strcasecmp(table->kind, "VIRTUAL_VIEW") == 0;
+	return pg_strcasecmp(table->kind, "VIRTUAL_VIEW") == 0 && table->storage.columns &&
+		   !hf_parameter_find(table->parameters, "spark.sql.create.version");
 }
 
 static bool
@@ -117,19 +120,26 @@ adopt_described_columns(const HfLogin *login, HfTableDescriptor *table)
 	Description description = {login, table};
 	const HfProblem *problem = hf_dialect_problem(hf_remote_dialect(login), table);
 	HfFieldIndex *keys = hf_field_index(table->keys);
-	const ErrorData *error;
+	const ErrorData *error = NULL;
+	MemoryContext context;
+	MemoryContext caller;
 	ListCell *cell;
 
 	if (problem)
 		return problem;
+	context = AllocSetContextCreate(CurrentMemoryContext, "hivefed DESCRIBE", ALLOCSET_SMALL_SIZES);
+	caller = MemoryContextSwitchTo(context);
 
 	/* Only IMPORT needs the error as a value, and a parallel query can start no subtransaction. */
 	if (IsInParallelMode())
 		ask_for_description(&description);
-	else if ((error = hf_attempt(ask_for_description, &description)))
-		return hf_problem(error->sqlerrcode, "Check that HiveServer2 itself can read it.",
-						  "HiveServer2 cannot describe it: %s",
-						  hf_to_utf8(error->detail ? error->detail : error->message));
+	else
+		error = hf_attempt(ask_for_description, &description);
+	MemoryContextSwitchTo(caller);
+	if (error)
+		problem = hf_problem(error->sqlerrcode, "Check that HiveServer2 itself can read it.",
+							 "HiveServer2 cannot describe it: %s",
+							 hf_to_utf8(error->detail ? error->detail : error->message));
 	table->storage.columns = NIL;
 	foreach(cell, description.lines)
 	{
@@ -144,7 +154,10 @@ adopt_described_columns(const HfLogin *login, HfTableDescriptor *table)
 				hf_field_make(hf_fold_name(name), without_zone_mark(cell_of(lfirst(cell), 1)),
 							  strcmp(comment, "from deserializer") ? comment : ""));
 	}
-	return NULL;
+
+	/* That also frees the session of a statement that failed. */
+	MemoryContextDelete(context);
+	return problem;
 }
 
 /* Lake formats and storage handlers keep their own account of the rows. */
@@ -157,12 +170,21 @@ has_plain_partitions(const HfTableDescriptor *table)
 		   !hf_matches("(?i)\\b(hudi|hoodie)\\b", table->storage.input_format);
 }
 
+/* Whoever may create a table must not get past what the server's owner has ruled out. */
+static const char *
+execution_of(const HfLogin *login, const HfOptions *options)
+{
+	return pg_strcasecmp(hf_option(&login->options, "execution"), "local") == 0
+			   ? "local"
+			   : hf_option(options, "execution");
+}
+
 const HfProblem *
 hf_route_table(const HfLogin *login, const HfOptions *options, const HfFileAccess *access,
 			   HfTableDescriptor **table, HfRouting *routing)
 {
 	const HfTableDescriptor *listed = *table;
-	const char *execution = hf_option(options, "execution");
+	const char *execution = execution_of(login, options);
 	bool is_forced = pg_strcasecmp(execution, "remote") == 0;
 	const HfProblem *problem = hf_adopt_own_schema(access, table);
 
@@ -188,8 +210,7 @@ hf_route_table(const HfLogin *login, const HfOptions *options, const HfFileAcces
 	}
 	routing->route = has_plain_partitions(listed) ? HF_ROUTE_REMOTE : HF_ROUTE_REMOTE_ONLY;
 	*table = memcpy(palloc(sizeof(HfTableDescriptor)), listed, sizeof(HfTableDescriptor));
-	return is_view(listed) && listed->storage.columns ? NULL
-													  : adopt_described_columns(login, *table);
+	return is_view_of_hive(listed) ? NULL : adopt_described_columns(login, *table);
 }
 
 void

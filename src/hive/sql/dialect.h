@@ -33,15 +33,17 @@ typedef struct HfDialect
 	const HfGrammar *grammar;
 
 	bool is_spark;
-	bool orders_floats;		/* NaN and -0 sort and group, and a FLOAT widens, as in PostgreSQL */
-	bool joins_on_anything; /* and has anti joins */
-	bool counts_characters; /* in substr(), rather than UTF-16 units */
-	bool skips_lines;		/* the header and footer lines of text files, reliably */
-	bool spells_json;		/* by to_json(), since its own text of a nested value is ambiguous */
+	bool has_cost_optimizer; /* one that is fit for use */
+	bool orders_floats;		 /* NaN and -0 sort and group, and a FLOAT widens, as in PostgreSQL */
+	bool joins_on_anything;	 /* and has anti joins */
+	bool counts_characters;	 /* in substr(), rather than UTF-16 units */
+	bool skips_lines;		 /* the header and footer lines of text files, reliably */
+	bool spells_json;		 /* by to_json(), since its own text of a nested value is ambiguous */
 } HfDialect;
 
 extern const HfDialect hf_engine_dialect;
-extern const HfDialect hf_hive_dialect; /* 1.2 to 3 */
+extern const HfDialect hf_hive1_dialect;
+extern const HfDialect hf_hive_dialect; /* 2 and 3 */
 extern const HfDialect hf_hive4_dialect;
 extern const HfDialect hf_spark_dialect;
 

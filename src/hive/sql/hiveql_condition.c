@@ -23,6 +23,9 @@
 /* More than any change of clocks. */
 #define TIMESTAMP_SLACK (2 * USECS_PER_DAY)
 
+/* Hive 3 takes time quadratic in the length of a list, during which it compiles nothing else. */
+#define LONGEST_LIST 256
+
 static void write_test(HfSql *sql, const HfExpr *expr, bool holds);
 
 /* In halves, since the servers recurse once for each operator of a chain. */
@@ -223,8 +226,18 @@ is_string_key(const HfSql *sql, const HfExpr *expr)
 static void
 write_list(HfSql *sql, const HfExpr *left, List *elements, bool holds)
 {
+	int half = list_length(elements) / 2;
 	ListCell *cell;
 
+	if (list_length(elements) > LONGEST_LIST)
+	{
+		hf_sql_write(sql, "(");
+		write_list(sql, left, list_truncate(list_copy(elements), half), holds);
+		hf_sql_write(sql, holds ? " OR " : " AND ");
+		write_list(sql, left, list_copy_tail(elements, half), holds);
+		hf_sql_write(sql, ")");
+		return;
+	}
 	if (holds && is_string_key(sql, left))
 	{
 		hf_sql_write(sql, "(");

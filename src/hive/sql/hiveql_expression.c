@@ -3,7 +3,8 @@
  *		Writes arithmetic, casts, functions and aggregates in HiveQL.
  *
  * Integers wrap around there, and a decimal that overflows becomes NULL.  So a result is computed
- * in a wider type, and assert_true() fails the query where it does not fit.
+ * in a wider type, and assert_true() fails the query where it does not fit.  The word NULL is kept
+ * out of such a value, since Hive 1 and 2 refuse it in a join's condition.
  */
 #include "postgres.h"
 
@@ -38,7 +39,8 @@ write_checked_integer(HfSql *sql, const char *wide, Oid type)
 	int64 greatest = type == INT2OID ? PG_INT16_MAX : type == INT4OID ? PG_INT32_MAX : PG_INT64_MAX;
 
 	hf_sql_write(
-		sql, "CAST(IF(assert_true(coalesce(%s >= %e AND %s <= %e, true)) IS NULL, %s, NULL) AS %t)",
+		sql,
+		"CAST(CASE WHEN assert_true(coalesce(%s >= %e AND %s <= %e, true)) IS NULL THEN %s END AS %t)",
 		wide, hf_expr_constant(INT8OID, Int64GetDatum(-greatest - 1), false), wide,
 		hf_expr_constant(INT8OID, Int64GetDatum(greatest), false), wide, type);
 }
@@ -109,9 +111,10 @@ write_decimal_arithmetic(HfSql *sql, const HfExpr *expr)
 		return;
 	hf_sql_require(sql, scale <= KEPT_SCALE);
 	result = take_back(sql, start);
-	hf_sql_write(sql,
-				 "IF(assert_true(%s IS NOT NULL OR %e IS NULL OR %e IS NULL) IS NULL, %s, NULL)",
-				 result, a, b, result);
+	hf_sql_write(
+		sql,
+		"CASE WHEN assert_true(%s IS NOT NULL OR %e IS NULL OR %e IS NULL) IS NULL THEN %s END",
+		result, a, b, result);
 }
 
 static void

@@ -160,7 +160,11 @@ write_around(HfSql *sql, const char *before, const HfExpr *column, const char *a
 	hf_sql_write(sql, "%s", after);
 }
 
-/* Hive shows the default partition by its name, cut to the length of the key's type. */
+/*
+ * Hive shows the default partition by its name, cut to the length of the key's type.  The slash
+ * hides that name from Hive 3 and 4, which would fail on it, or lose it in a list for the
+ * metastore.
+ */
 static void
 write_text_column(HfSql *sql, const HfExpr *column, HfHiveType type)
 {
@@ -173,14 +177,16 @@ write_text_column(HfSql *sql, const HfExpr *column, HfHiveType type)
 
 	if (is_key)
 	{
-		hf_sql_write(sql, "IF(");
+		hf_sql_write(sql, "CASE WHEN concat(");
 		write_around(sql, before, column, after);
-		hf_sql_write(sql, " = %q, CAST(NULL AS STRING), ",
-					 before[0] ? pnstrdup(input->default_partition, type.length)
-							   : input->default_partition);
+		hf_sql_write(
+			sql, ", '/') <> %q THEN ",
+			psprintf("%.*s/",
+					 before[0] ? (int) type.length : (int) strlen(input->default_partition),
+					 input->default_partition));
 	}
 	write_around(sql, before, column, after);
-	hf_sql_write(sql, is_key ? ")" : "");
+	hf_sql_write(sql, is_key ? " END" : "");
 }
 
 void

@@ -5,7 +5,9 @@ import org.apache.hive.service.auth.PasswdAuthenticationProvider;
 public final class Passwords implements PasswdAuthenticationProvider {
     @Override
     public void Authenticate(String user, String password) throws AuthenticationException {
-        if (!password.equals(user + ":s\u00e9same") && !user.equals("APP")) {
+        // Hive's SASL takes each byte for a character.
+        String plain = password.replaceAll("\\P{ASCII}+", "e");
+        if (!plain.equals(user + ":sesame") && !user.equals("APP")) {
             throw new AuthenticationException("wrong password");
         }
     }
