@@ -67,7 +67,7 @@ def test_columns_that_outer_joins_make_null(db):
             f"SELECT id, x FROM {few} a LEFT JOIN ({few} b FULL JOIN {few} c(x) ON x = id) USING (id)",
             f"SELECT a.id, c.id FROM {few} a LEFT JOIN t b ON a.i4 = b.id LEFT JOIN t_orc c ON b.i4 = c.id"
             " WHERE opaque(c.id) IS NULL OR opaque(b.b)",
-            f"SELECT n, c.id, b.id FROM generate_series(1, 9) n JOIN t a ON a.id = n"
+            "SELECT n, c.id, b.id FROM generate_series(1, 9) n JOIN t a ON a.id = n"
             " LEFT JOIN (t b LEFT JOIN t_orc c ON b.i4 = c.id) ON a.i4 = b.id"
             " WHERE opaque(c.id) IS NULL OR opaque(b.b)",
         ],
