@@ -11,6 +11,7 @@
 #include "utils/memutils.h"
 
 #include "core/names.h"
+#include "hive/metastore_client.h"
 #include "hive/remote/link.h"
 #include "net/endpoints.h"
 #include "net/http.h"
@@ -109,6 +110,17 @@ connect_socket(HfRemoteLink *link, int timeout)
 	return link->is_in_step;
 }
 
+static int
+hint_at(const HfRemoteLink *link, const char *otherwise)
+{
+	const char *remedy = link->socket ? hf_socket_remedy(link->socket) : NULL;
+
+	if (remedy && hf_matches("\"(tls|kerberos|service_principal)\"", remedy))
+		return errhint("%s For HiveServer2 alone, the option's name starts with \"hiveserver2_\".",
+					   remedy);
+	return errhint("%s", remedy ?: otherwise);
+}
+
 static void
 open_socket(HfRemoteLink *link, const HfLogin *login)
 {
@@ -128,13 +140,27 @@ open_socket(HfRemoteLink *link, const HfLogin *login)
 		appendStringInfo(failures, "%s%s:%d: %s", failures->len ? "; " : "", link->endpoint->host,
 						 link->endpoint->port, hf_printable(hf_socket_error(link->socket)));
 	}
-	ereport(ERROR,
-			(errcode(ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION),
-			 errmsg("could not reach the HiveServer2 of server \"%s\": %s", link->server_name,
-					failures->data),
-			 errhint("%s", hf_socket_remedy(link->socket)
-							   ?: "Check that it is running there. For NOSASL, set the option "
+	ereport(ERROR, (errcode(ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION),
+					errmsg("could not reach the HiveServer2 of server \"%s\": %s",
+						   link->server_name, failures->data),
+					hint_at(link, "Check that it is running there. For NOSASL, set the option "
 								  "\"hiveserver2_auth\" to nosasl; for HTTP, give a URL.")));
+}
+
+/* A session can outlive the site's properties. */
+static HfSecurity *
+load_security(const HfLogin *login, const char *address)
+{
+	HfService service = hf_metastore_site(login)->hiveserver2;
+
+	service.principal = pstrdup(service.principal);
+	if (is_url(address))
+	{
+		service.is_http = true;
+		service.tls = hf_matches("^https:", address);
+		service.protection = HF_PROTECT_AUTHENTICATION;
+	}
+	return hf_security_load(login, service);
 }
 
 HfRemoteLink *
@@ -147,11 +173,7 @@ hf_remote_link_open(const HfLogin *login)
 	link->server_name = login->server_name;
 	initStringInfo(&link->reply);
 	link->login =
-		(HfThriftLogin){hf_security_load(login, (HfService){.prefix = "hiveserver2_",
-															.principal = "hive/_HOST",
-															.tls = hf_matches("^https:", address),
-															.is_http = is_url(address)}),
-						hf_remote_link_user(login),
+		(HfThriftLogin){load_security(login, address), hf_remote_link_user(login),
 						hf_to_utf8(hf_option(&login->options, "password") ?: NO_PASSWORD)};
 	if (!is_url(address))
 	{
@@ -238,14 +260,16 @@ require_success(const HfRemoteLink *link)
 	bool is_refusal = status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN;
 
 	if (status != HTTP_OK)
-		ereport(
-			ERROR,
-			(errcode(is_refusal ? ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION
-								: ERRCODE_CONNECTION_FAILURE),
-			 errmsg("the HiveServer2 of server \"%s\" answered with HTTP status %d",
-					link->server_name, status),
-			 errhint("%s", is_refusal ? "Check the user mapping's login."
-									  : "Check the URL's path, which is most often /cliservice.")));
+		ereport(ERROR,
+				(errcode(is_refusal ? ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION
+									: ERRCODE_CONNECTION_FAILURE),
+				 errmsg("the HiveServer2 of server \"%s\" answered with HTTP status %d",
+						link->server_name, status),
+				 errhint("%s",
+						 is_refusal
+							 ? "Check the user mapping's login. Kerberos needs \"keytab\" or "
+							   "\"ticket_cache\", and the right \"hiveserver2_service_principal\"."
+							 : "Check the URL's path, which is most often /cliservice.")));
 }
 
 HfBytes
@@ -277,7 +301,8 @@ hf_remote_link_raise(const HfRemoteLink *link)
 		(errcode(ERRCODE_CONNECTION_FAILURE),
 		 errmsg("the connection to the HiveServer2 of server \"%s\" failed: %s", link->server_name,
 				hf_printable(link->failure)),
-		 errhint("Check that the options \"hiveserver2\" and \"hiveserver2_auth\" suit it. If it "
+		 hint_at(link,
+				 "Check that the options \"hiveserver2\" and \"hiveserver2_auth\" suit it. If it "
 				 "is only slow, raise \"read_timeout\".")));
 }
 
