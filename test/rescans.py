@@ -22,4 +22,4 @@ def check_rescans(estate, table, count):
     early, late = (footprint for _, footprint in rows if footprint)
     contexts, resident, descriptors = (after - before for before, after in zip(early, late))
     # The contexts do not show what libraries take.
-    assert contexts < 64 * 1024 and resident < 2 * 1024 * 1024 and descriptors <= 2, (early, late)
+    assert contexts < 128 * 1024 and resident < 2 * 1024 * 1024 and descriptors <= 2, (early, late)

@@ -140,7 +140,7 @@ one, another = server("phoenix"), server("solr")
 
 def test_a_server_starts_once_and_stops_after_its_last_suite(tmp_path):
     (tmp_path / "conftest.py").write_text(SESSION_FIXTURES)
-    for name, fixtures in dict(a="", b="solr", c="phoenix", d="solr, phoenix", e="solr").items():
+    for name, fixtures in zip("abcde", ["", "solr", "phoenix", "solr, phoenix", "solr"]):
         (tmp_path / f"test_{name}.py").write_text(f"def test({fixtures}): print('<{name}>')")
     output = subprocess.check_output(
         [sys.executable, "-m", "pytest", "-s"],

@@ -7,8 +7,8 @@
 
 #include "hive/access.h"
 
-/* An HfStorageInterrupt, for an HfFileAccess. */
-extern bool hf_stops_waiting(void *access);
+/* An HfStorageInterrupt, whose argument is an HfFileAccess. */
+extern bool hf_stops_waiting(void *argument);
 
 /* From now on, notes whether the latest error was a cancel. */
 extern void hf_watch_for_cancels(void);

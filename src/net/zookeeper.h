@@ -12,8 +12,8 @@
 typedef struct HfZooKeeper HfZooKeeper;
 
 /*
- * A session with the first of the HfEndpoints that answers.  It ends with the current
- * memory context, and nothing keeps it alive in between calls, so use it at once.
+ * A session, from its first call on, with the first of the HfEndpoints that answers.  It ends
+ * with the current memory context, and nothing keeps it alive in between calls, so use it at once.
  */
 extern HfZooKeeper *hf_zookeeper_open(List *endpoints, int timeout_ms);
 

@@ -182,7 +182,9 @@ def test_store(db, fuzz, lake, store):
 
 @pytest.mark.parametrize("transport", ["sasl", "http"])
 def test_hiveserver2(db, fuzz, hive, hiveserver2_port, transport):
-    federation.mount_hiveserver2(db, hive["4.0"].database(NESTED, NESTED_FILES), hiveserver2_port, transport)
+    federation.mount_hiveserver2(
+        db, hive["4.0"].database(NESTED, NESTED_FILES), hiveserver2_port, transport
+    )
     fuzz("hs2", ["TABLE t", "SELECT s, d FROM t"], lambda port: port != hive["4.0"].port)
 
 
