@@ -1,9 +1,12 @@
-"""Listing and closing the cached connections. test_faults.py has the wait events."""
+"""Listing and closing the cached connections, and what a session waits for."""
 
+import socket
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from fault_matrix import wait_event
 from federation import mount_hive
 
 LISTED = "SELECT * FROM hivefed_connections()"
@@ -66,3 +69,17 @@ def test_each_server_and_role_has_its_own(db, hive):
     assert db.rows("SELECT server, kept FROM hivefed_connections()") == [("other", False)]
     db.execute("COMMIT")
     assert db.rows(LISTED) == []
+
+
+def test_a_wait_has_its_name(db):
+    observer = db.connect()
+    with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor() as pool:
+        db.execute(
+            "CREATE SERVER silent FOREIGN DATA WRAPPER hivefed_hive OPTIONS (metastore %s)",
+            [f"thrift://127.0.0.1:{silent.getsockname()[1]}"],
+        )
+        running = pool.submit(db.error, "SELECT hivefed_databases('silent')")
+        while wait_event(observer, db.pid) != "HivefedMetastore":
+            assert not running.done()
+        db.connection.cancel()
+    assert running.result().sqlstate == "57014"
