@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from harness import PROJECT
+from harness.proxy import Proxy
 from harness.solr import java
 
 COLUMNS = """id text, a_s text, a_t text, a_i bigint, a_l bigint, a_f real, a_d float8, a_b bool,
@@ -359,3 +360,27 @@ def test_domains_are_their_base_types(db, collection):
     assert db.rows("SELECT a_dt::text, a_ss::text FROM d") == [("2020-01-01 09:00:00+09", "{a,b}")]
     collection.add([{"id": "2", "a_ss": ["a", "b", "c"]}])
     assert db.error("TABLE d").sqlstate == "23514"
+
+
+def test_a_commit_shows_its_progress(db, collection):
+    watcher = db.connect()
+    seen = []
+
+    def look(reply):
+        seen.extend(
+            watcher.rows(
+                """SELECT command, phase, tuples_processed, 1.0 * bytes_processed / bytes_total
+                   FROM hivefed_progress WHERE pid = %s AND relid IS NULL""",
+                [db.pid],
+            )
+        )
+        return reply
+
+    with Proxy(collection.solr.port) as proxy:
+        url = f"http://127.0.0.1:{proxy.port}/solr"
+        db.execute("ALTER SERVER solr OPTIONS (SET url %s)", [url])
+        db.execute("BEGIN; INSERT INTO t (id) SELECT generate_series(1, 300)")
+        proxy.rewrite = look
+        db.execute("COMMIT")
+    assert {row[:3] for row in seen} == {("write", "sending", 300)}
+    assert any(0.1 < (row[3] or 0) < 0.9 for row in seen)

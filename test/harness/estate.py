@@ -92,6 +92,8 @@ def fill_solr(stack: ExitStack, solr: Solr) -> None:
         {"id": str(i), "title": title, "author": author, "date": f"{year}-06-01T00:00:00Z"}
         for i, (title, author, year) in enumerate(ARTICLES)
     )
+    # A change of the schema reloads the cores in the background, beside that commit.
+    solr.admin("RELOAD", name="wiki")
 
 
 def fill_phoenix(stack: ExitStack, phoenix: HBase) -> None:
