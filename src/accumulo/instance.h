@@ -63,7 +63,7 @@ extern bool hf_instance_is_online(HfInstance *instance, const char *name);
 static inline int
 hf_instance_timeout(const HfInstance *instance, const char *option)
 {
-	return (int) (1000 * hf_option_number(&instance->login->options, option));
+	return hf_option_ms(&instance->login->options, option);
 }
 
 #endif

@@ -114,12 +114,6 @@ hf_expr_has_subquery(const HfExpr *expr)
 	return any_node(expr, is_subquery);
 }
 
-bool
-hf_expr_has_aggregate(const HfExpr *expr)
-{
-	return any_node(expr, hf_expr_is_aggregate);
-}
-
 static bool
 node_can_fail(const HfExpr *expr)
 {

@@ -188,9 +188,8 @@ extern HfExpr *hf_expr_column(const HfColumn *column);
 
 extern bool hf_expr_equal(const HfExpr *first, const HfExpr *second);
 
-/* These look at arguments only, and not into subqueries. */
+/* It looks at arguments only, and not into subqueries. */
 extern bool hf_expr_has_subquery(const HfExpr *expr);
-extern bool hf_expr_has_aggregate(const HfExpr *expr);
 
 /* Can some row make it raise an error, such as an overflow? */
 extern bool hf_expr_can_fail(const HfExpr *expr);

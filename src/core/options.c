@@ -232,6 +232,12 @@ hf_option_number(const HfOptions *options, const char *name)
 	return number;
 }
 
+int
+hf_option_ms(const HfOptions *options, const char *name)
+{
+	return (int) ceil(hf_option_number(options, name) * 1000);
+}
+
 void
 hf_option_check_file(const char *name, const char *value)
 {

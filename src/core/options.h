@@ -68,6 +68,9 @@ extern const char *hf_option(const HfOptions *options, const char *name);
 extern bool hf_option_bool(const HfOptions *options, const char *name);
 extern double hf_option_number(const HfOptions *options, const char *name);
 
+/* An option in seconds, rounded up, since 0 turns a timeout off. */
+extern int hf_option_ms(const HfOptions *options, const char *name);
+
 extern void hf_option_check_file(const char *name, const char *value);
 
 /* For IMPORT FOREIGN SCHEMA. */

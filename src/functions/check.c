@@ -5,8 +5,6 @@
 #include "postgres.h"
 
 #include <glib.h>
-#include <math.h>
-
 #include "access/xact.h"
 #include "executor/spi.h"
 #include "funcapi.h"
@@ -82,7 +80,7 @@ reach(const Check *check, const HfAddress *address)
 	const char *host = address->endpoint.host;
 	const char *target = psprintf(strchr(host, ':') ? "[%s]:%d" : "%s:%d", hf_printable(host),
 								  address->endpoint.port);
-	int timeout = (int) ceil(hf_option_number(&check->login->options, "connect_timeout") * 1000);
+	int timeout = hf_option_ms(&check->login->options, "connect_timeout");
 	HfSocket *sock = hf_socket_create(timeout);
 	bool resolved;
 	bool connected;

@@ -79,9 +79,8 @@ ask_zookeeper(HfCluster *cluster, const char *ensemble)
 {
 	const HfOptions *options = &cluster->login->options;
 	const char *parent = hf_option(options, "znode_parent");
-	HfZooKeeper *session =
-		hf_zookeeper_open(hf_endpoints_parse(ensemble, HF_ZOOKEEPER_PORT),
-						  (int) (1000 * hf_option_number(options, "connect_timeout")));
+	HfZooKeeper *session = hf_zookeeper_open(hf_endpoints_parse(ensemble, HF_ZOOKEEPER_PORT),
+											 hf_option_ms(options, "connect_timeout"));
 
 	remember(cluster, &cluster->meta_server, server_in_node(session, parent, "meta-region-server"));
 	remember(cluster, &cluster->master, server_in_node(session, parent, "master"));

@@ -132,8 +132,7 @@ hf_failure_raise(const HfFailure *failure, const HfLogin *login, const char *tab
 void
 hf_failure_wait(const HfFailure *failure, HfRetry *retry, const HfLogin *login, const char *table)
 {
-	int patience =
-		retry->extra_ms + (int) (1000 * hf_option_number(&login->options, "retry_timeout"));
+	int patience = retry->extra_ms + hf_option_ms(&login->options, "retry_timeout");
 
 	if (!failure->passing ||
 		(retry->attempts > 0 &&

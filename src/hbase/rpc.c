@@ -80,8 +80,8 @@ hf_pool_create(const HfLogin *login)
 	pool->login = login;
 	pool->security = hf_security_load(login, (HfService){.principal = "hbase/_HOST"});
 	pool->context = CurrentMemoryContext;
-	pool->connect_timeout_ms = (int) (1000 * hf_option_number(&login->options, "connect_timeout"));
-	pool->read_timeout_ms = (int) (1000 * hf_option_number(&login->options, "read_timeout"));
+	pool->connect_timeout_ms = hf_option_ms(&login->options, "connect_timeout");
+	pool->read_timeout_ms = hf_option_ms(&login->options, "read_timeout");
 	dlist_init(&pool->idle);
 	dlist_init(&pool->calls);
 	pool->cleanup = (MemoryContextCallback){.func = forget_calls, .arg = pool};

@@ -6,8 +6,6 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include <thrift/c_glib/thrift_application_exception.h>
 
 #include "lib/stringinfo.h"
@@ -38,12 +36,6 @@ free_client(void *arg)
 	g_clear_object(&((Metastore *) arg)->client);
 }
 
-static int
-timeout_ms(const HfLogin *login, const char *option)
-{
-	return (int) ceil(hf_option_number(&login->options, option) * 1000);
-}
-
 void *
 hf_metastore_connect(const HfLogin *login)
 {
@@ -56,8 +48,9 @@ hf_metastore_connect(const HfLogin *login)
 		metastore->security = hf_security_load(login, metastore->site->metastore);
 	if (metastore->security && !metastore->security->kerberos)
 		metastore->user = hf_to_utf8(user);
-	metastore->connect_timeout_ms = timeout_ms(login, "connect_timeout");
-	metastore->thrift = hf_thrift_create(timeout_ms(login, "read_timeout"), HF_WAIT_METASTORE);
+	metastore->connect_timeout_ms = hf_option_ms(&login->options, "connect_timeout");
+	metastore->thrift =
+		hf_thrift_create(hf_option_ms(&login->options, "read_timeout"), HF_WAIT_METASTORE);
 	metastore->cleanup.func = free_client;
 	metastore->cleanup.arg = metastore;
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &metastore->cleanup);

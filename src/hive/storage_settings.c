@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "catalog/pg_tablespace_d.h"
 #include "common/file_utils.h"
 #include "miscadmin.h"
@@ -94,7 +92,7 @@ spool_prefix(void)
 static void
 set_timeout(List **settings, const char *key, const HfOptions *options, const char *option)
 {
-	set(settings, key, psprintf("%.0f", ceil(hf_option_number(options, option) * 1000)));
+	set(settings, key, psprintf("%d", hf_option_ms(options, option)));
 }
 
 /* The same for both stores. */

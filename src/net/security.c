@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "foreign/foreign.h"
 #include "miscadmin.h"
 
@@ -70,11 +68,11 @@ load_kerberos(HfSecurity *security, const HfLogin *login, const HfService *servi
 						errmsg("invalid service principal \"%s\" in a site file",
 							   hf_printable(security->service_principal)),
 						errhint("It must be a service and a host, such as hive/_HOST.")));
-	security->kerberos_settings = (HfKerberosSettings){
-		.keytab = hf_option(options, "keytab"),
-		.ticket_cache = hf_option(options, "ticket_cache"),
-		.principal = hf_to_utf8(hf_option(options, "principal")),
-		.timeout_ms = (long) ceil(hf_option_number(options, "connect_timeout") * 1000)};
+	security->kerberos_settings =
+		(HfKerberosSettings){.keytab = hf_option(options, "keytab"),
+							 .ticket_cache = hf_option(options, "ticket_cache"),
+							 .principal = hf_to_utf8(hf_option(options, "principal")),
+							 .timeout_ms = hf_option_ms(options, "connect_timeout")};
 	*cleanup = (MemoryContextCallback){.func = free_kerberos, .arg = security};
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, cleanup);
 	security->kerberos = hf_kerberos_create(&security->kerberos_settings);

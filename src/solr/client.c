@@ -74,8 +74,8 @@ hf_solr_connect(const HfLogin *login)
 		.security = hf_security_load(login, (HfService){.principal = "HTTP/_HOST",
 														.tls = strncmp(url, "https:", 6) == 0,
 														.is_http = true}),
-		.connect_timeout_ms = (long) (1000 * hf_option_number(options, "connect_timeout")),
-		.read_timeout_ms = (long) (1000 * hf_option_number(options, "read_timeout"))};
+		.connect_timeout_ms = hf_option_ms(options, "connect_timeout"),
+		.read_timeout_ms = hf_option_ms(options, "read_timeout")};
 
 	if (settings.security->kerberos)
 		settings.user = settings.token = NULL;

@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "miscadmin.h"
 #include "port/pg_bswap.h"
 #include "utils/memutils.h"
@@ -95,12 +93,6 @@ hf_remote_link_user(const HfLogin *login)
 	return hf_to_utf8(hf_option(&login->options, "user") ?: GetUserNameFromId(login->role, false));
 }
 
-static int
-timeout_ms(const HfLogin *login, const char *option)
-{
-	return (int) ceil(hf_option_number(&login->options, option) * 1000);
-}
-
 static bool
 connect_socket(HfRemoteLink *link, int timeout)
 {
@@ -127,14 +119,14 @@ open_socket(HfRemoteLink *link, const HfLogin *login)
 	StringInfo failures = makeStringInfo();
 	ListCell *cell;
 
-	link->socket = hf_socket_create(timeout_ms(login, "read_timeout"));
+	link->socket = hf_socket_create(hf_option_ms(&login->options, "read_timeout"));
 	hf_socket_name_waits(link->socket, HF_WAIT_HIVESERVER2);
 	if (pg_strcasecmp(hf_option(&login->options, "hiveserver2_auth"), "nosasl") == 0)
 		link->login.user = NULL;
 	foreach(cell, hf_remote_link_endpoints(login))
 	{
 		link->endpoint = lfirst(cell);
-		if (connect_socket(link, timeout_ms(login, "connect_timeout")))
+		if (connect_socket(link, hf_option_ms(&login->options, "connect_timeout")))
 			return;
 		CHECK_FOR_INTERRUPTS();
 		appendStringInfo(failures, "%s%s:%d: %s", failures->len ? "; " : "", link->endpoint->host,
@@ -188,8 +180,8 @@ hf_remote_link_open(const HfLogin *login)
 						  .user = link->login.security->kerberos ? NULL : link->login.user,
 						  .password = link->login.password,
 						  .security = link->login.security,
-						  .connect_timeout_ms = timeout_ms(login, "connect_timeout"),
-						  .read_timeout_ms = timeout_ms(login, "read_timeout"),
+						  .connect_timeout_ms = hf_option_ms(&login->options, "connect_timeout"),
+						  .read_timeout_ms = hf_option_ms(&login->options, "read_timeout"),
 						  .wait = HF_WAIT_HIVESERVER2,
 						  .never_repeats = true}); /* it would give the next rows */
 	link->call_context =
