@@ -287,11 +287,10 @@ def test_results_stream_and_sessions_are_kept(db, hive3, kinds):
         proxy.drop_connections()
         assert db.column("SELECT n FROM numbers WHERE n = 8") == [8]
 
-        with pytest.raises(Exception, match="connection to the HiveServer2"):
-            with db.connection.transaction():
-                db.execute("DECLARE a CURSOR FOR TABLE numbers; FETCH a")
-                proxy.drop_connections()
-                db.execute("FETCH ALL a")
+        db.execute("BEGIN; DECLARE a CURSOR FOR TABLE numbers; FETCH a")
+        proxy.drop_connections()
+        assert db.error("FETCH ALL a").sqlstate == "08006"
+        db.execute("ROLLBACK")
 
 
 def test_the_next_address_is_tried(db, hive3):

@@ -2,8 +2,6 @@
 
 import os
 
-import pytest
-
 from format_samples import DEFINITIONS, ROWS, external
 from harness.compare import difference, relations_used, run, run_on_heap
 from remote_fixtures import sent

@@ -224,9 +224,9 @@ spell(Oid type, Datum value, bool *is_number)
 		return pnstrdup((const char *) hf_bytes_of_datum(value).data,
 						hf_bytes_of_datum(value).size);
 	bytes = hf_bytes_of_datum(value);
-	text = strcpy(palloc0(2 * (size_t) bytes.size + sizeof("\\x")), "\\x");
-	hex_encode((const char *) bytes.data, bytes.size, text + strlen(text));
-	return text;
+	text = palloc0(2 * (size_t) bytes.size + 1);
+	hex_encode((const char *) bytes.data, bytes.size, text);
+	return psprintf("\\x%s", text);
 }
 
 static JsonbValue

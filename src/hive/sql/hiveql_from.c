@@ -155,7 +155,7 @@ hf_hiveql_rows(HfSql *sql, const HfSelect *select)
 		sql, !select->distinct_on && !select->grouping_sets,
 		"DISTINCT in a join, DISTINCT ON and grouping sets are not sent to HiveServer2");
 	hf_sql_require(sql, select->from != NULL);
-	if (sql->refused)
+	if (sql->refused || !select->from)
 		return;
 	hf_sql_write(sql, " FROM ");
 	write_product(sql, select->from, &conditions);
