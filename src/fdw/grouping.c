@@ -61,7 +61,8 @@ hf_expand_average(const Aggref *aggregate)
 	sum = (Expr *) hf_sibling_aggregate(aggregate, average->sum, average->sum_type, argument);
 
 	if (average->sum_type == FLOAT8OID)
-		return call(F_FLOAT8DIV, FLOAT8OID, list_make2(sum, hf_implicit_cast(F_FLOAT8_INT8, FLOAT8OID, count)));
+		return call(F_FLOAT8DIV, FLOAT8OID,
+					list_make2(sum, hf_implicit_cast(F_FLOAT8_INT8, FLOAT8OID, count)));
 	if (average->sum_type == INT8OID)
 		sum = hf_implicit_cast(F_NUMERIC_INT8, NUMERICOID, sum);
 	return call(F_NUMERIC_DIV, NUMERICOID,

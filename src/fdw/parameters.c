@@ -48,7 +48,8 @@ hf_evaluates_all_arguments(const Node *node)
 {
 	return IsA(node, List) || IsA(node, OpExpr) || IsA(node, FuncExpr) ||
 		   IsA(node, ScalarArrayOpExpr) || IsA(node, RelabelType) || IsA(node, NullTest) ||
-		   IsA(node, ArrayExpr) || IsA(node, CoerceViaIO) || IsA(node, TargetEntry) || is_notclause(node);
+		   IsA(node, ArrayExpr) || IsA(node, CoerceViaIO) || IsA(node, TargetEntry) ||
+		   is_notclause(node);
 }
 
 static bool

@@ -100,7 +100,7 @@ assemble(const HfRelation *relation)
 		query->sortClause = lappend(
 			query->sortClause,
 			hf_add_key(query, lfirst(cell),
-					list_nth_int(relation->query->sort_flags, foreach_current_index(cell))));
+					   list_nth_int(relation->query->sort_flags, foreach_current_index(cell))));
 	query->limitOffset = parts[HF_OFFSET] ? linitial(parts[HF_OFFSET]) : NULL;
 	query->limitCount = parts[HF_LIMIT] ? linitial(parts[HF_LIMIT]) : NULL;
 	return query;
