@@ -25,9 +25,6 @@
 #define MAX_HANDLE_BYTES 4096
 #define MAX_MESSAGE_SHOWN 2000
 
-/* A longer one has many constants, each of which Hive's optimizer would weigh. */
-#define LONG_STATEMENT (16 * 1024)
-
 typedef enum State
 {
 	INITIALIZED = 0,
@@ -36,11 +33,14 @@ typedef enum State
 	PENDING = 7
 } State;
 
-/* Hive must not answer from statistics, partition names or samples, nor hold a result in memory. */
+/*
+ * Hive must not answer from statistics, partition names or samples, hold a result in memory, or
+ * make lists of its own out of comparisons.
+ */
 #define HIVE_SETTINGS                                                                              \
 	"hive.compute.query.using.stats", "false", "hive.optimize.metadataonly", "false",              \
 		"hive.limit.optimize.enable", "false", "hive.fetch.task.caching", "false",                 \
-		"hive.support.quoted.identifiers", "column"
+		"hive.support.quoted.identifiers", "column", "hive.optimize.point.lookup", "false"
 
 static const char *const spark_settings[] = {
 	"SET spark.sql.thriftServer.incrementalCollect=true",
@@ -174,13 +174,12 @@ send_statement(HfClient *client, const char *sql, bool waits)
 
 	hf_binary_put_text(out, 2, sql);
 	if (client->dialect && !client->dialect->is_spark)
-		hf_binary_put_map(
-			out, 3,
-			(const char *[]){HIVE_SETTINGS,
-							 strlen(sql) > LONG_STATEMENT || !client->dialect->has_cost_optimizer
-								 ? "hive.cbo.enable"
-								 : NULL,
-							 "false", NULL});
+		hf_binary_put_map(out, 3,
+						  (const char *[]){HIVE_SETTINGS,
+										   strlen(sql) > client->dialect->longest_optimized
+											   ? "hive.cbo.enable"
+											   : NULL,
+										   "false", NULL});
 	hf_binary_put_number(out, 4, T_BOOL, !waits);
 	client->is_over = waits;
 }

@@ -33,9 +33,9 @@ static const HfGrammar hiveql = {
 const HfDialect hf_engine_dialect = {.name = "DuckDB", .grammar = &duckdb};
 const HfDialect hf_hive1_dialect = {.name = "Hive 1", .grammar = &hiveql, .skips_lines = true};
 const HfDialect hf_hive_dialect = {
-	.name = "Hive", .grammar = &hiveql, .has_cost_optimizer = true, .skips_lines = true};
+	.name = "Hive", .grammar = &hiveql, .longest_optimized = 16 * 1024, .skips_lines = true};
 const HfDialect hf_hive4_dialect = {
-	.name = "Hive 4", .grammar = &hiveql, .has_cost_optimizer = true};
+	.name = "Hive 4", .grammar = &hiveql, .longest_optimized = PG_INT32_MAX};
 const HfDialect hf_spark_dialect = {.name = "Spark",
 									.grammar = &hiveql,
 									.is_spark = true,

@@ -32,13 +32,16 @@ typedef struct HfDialect
 	const char *name;
 	const HfGrammar *grammar;
 
+	/* Hive 1's cost optimizer is unfit, 2 and 3's is slow over many constants, and 4 needs its own.
+	 */
+	size_t longest_optimized; /* statement, in bytes */
+
 	bool is_spark;
-	bool has_cost_optimizer; /* one that is fit for use */
-	bool orders_floats;		 /* NaN and -0 sort and group, and a FLOAT widens, as in PostgreSQL */
-	bool joins_on_anything;	 /* and has anti joins */
-	bool counts_characters;	 /* in substr(), rather than UTF-16 units */
-	bool skips_lines;		 /* the header and footer lines of text files, reliably */
-	bool spells_json;		 /* by to_json(), since its own text of a nested value is ambiguous */
+	bool orders_floats;		/* NaN and -0 sort and group, and a FLOAT widens, as in PostgreSQL */
+	bool joins_on_anything; /* and has anti joins */
+	bool counts_characters; /* in substr(), rather than UTF-16 units */
+	bool skips_lines;		/* the header and footer lines of text files, reliably */
+	bool spells_json;		/* by to_json(), since its own text of a nested value is ambiguous */
 } HfDialect;
 
 extern const HfDialect hf_engine_dialect;

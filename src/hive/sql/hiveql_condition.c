@@ -253,7 +253,8 @@ write_list(HfSql *sql, const HfExpr *left, List *elements, bool holds)
 	hf_sql_write(sql, holds ? "))" : ")))");
 }
 
-/* Elements that need more than a literal are compared one by one. */
+/* Elements that need more than a literal are compared one by one.  So are decimals: Hive 4 fails.
+ */
 static void
 write_in(HfSql *sql, const HfExpr *expr, bool holds)
 {
@@ -284,7 +285,7 @@ write_in(HfSql *sql, const HfExpr *expr, bool holds)
 	{
 		HfExpr *element = lfirst(cell);
 
-		if (element->isnull || hf_type_is_float(left->type) ||
+		if (element->isnull || hf_type_is_float(left->type) || left->type == NUMERICOID ||
 			(left->type == DATEOID && !is_plain_date(element)) ||
 			(left->type == TIMESTAMPOID && hf_hiveql_era(element) != 0) ||
 			(is_string_key(sql, left) &&
