@@ -86,8 +86,10 @@ def test_a_ca_file_needs_the_right_to_read_files(estate, user, wrapper):
 @each_wrapper
 def test_a_servers_owner_cannot_direct_a_lent_identity(estate, user, wrapper):
     server = own_server(estate, user, wrapper)
+    # Accumulo takes no certificate in the place of a password.
+    password = {"user": "root", "password": "guess"} if wrapper == "accumulo" else {}
     for login in LENDING:
-        map_role(estate, "PUBLIC", login, server)
+        map_role(estate, "PUBLIC", login | password, server)
         for session in (user, estate):
             error = session.error(f"SELECT hivefed_tables('{server}', '{SCHEMAS[wrapper]}')")
             assert error.sqlstate == DENIED
