@@ -513,6 +513,10 @@ def test_what_duckdb_alone_would_get_wrong(db):
         "SELECT id, (SELECT sum(i2 + l.id) OVER () FROM t WHERE id = 3) FROM labels l",
         "SELECT count(*) FROM labels l JOIN LATERAL (SELECT id FROM t WHERE id < l.id + 3 LIMIT 9) s"
         " ON l.id NOT IN (SELECT max(id) FROM flat) LEFT JOIN t_orc o ON o.id = s.id",
+        "SELECT * FROM (SELECT id % 50 id, b FROM t WHERE id < 9) l, LATERAL (SELECT y.id, y.v"
+        " FROM (SELECT id % 600 id FROM t WHERE id < 25) x JOIN (SELECT id % 50 id, v FROM t"
+        " WHERE id < 9) y USING (id) WHERE x.id = l.id"
+        " UNION ALL SELECT id % 50, v FROM t WHERE id % 31 = 1 AND b = l.b) s",
         "SELECT v, v::text, count(*) FROM t GROUP BY GROUPING SETS (v, v::text)",
         "SELECT i1 x, i1 y, count(*) FROM t GROUP BY GROUPING SETS (x, y)",
         "SELECT (SELECT count(*) FROM (SELECT id FROM t WHERE i2 = l.id) b"

@@ -202,8 +202,9 @@ obstacle_in(Query *query)
 		return "the engine has no WITH TIES";
 	if (!is_row_count(query->limitCount) || !is_row_count(query->limitOffset))
 		return "the limit depends on other rows";
-	if ((query->hasDistinctOn || query->hasWindowFuncs) && hf_uses_outer_columns((Node *) query))
-		return "a subquery with DISTINCT ON or windows uses outer columns";
+	if ((query->hasDistinctOn || query->hasWindowFuncs || query->setOperations) &&
+		hf_uses_outer_columns((Node *) query))
+		return "a subquery with DISTINCT ON, windows or a set operation uses outer columns";
 
 	/* It runs a subquery once for equal outer values, as 0 and -0 are. */
 	if (hf_passes_outer_floats((Node *) query))
