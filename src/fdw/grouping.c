@@ -69,14 +69,17 @@ hf_expand_average(const Aggref *aggregate)
 				list_make2(sum, hf_implicit_cast(F_NUMERIC_INT8, NUMERICOID, count)));
 }
 
-/* Has the remote compute an expression, and gives the Var that stands for its value. */
+Var *
+hf_fetch_output(List **outputs, int varno, Node *expr)
+{
+	return makeVar(varno, (AttrNumber) hf_list_place(outputs, expr), exprType(expr),
+				   exprTypmod(expr), exprCollation(expr), 0);
+}
+
 static Node *
 fetch(HfQuery *query, Node *expr)
 {
-	int position = hf_list_place(&query->parts[HF_OUTPUTS], expr);
-
-	return (Node *) makeVar(INDEX_VAR, (AttrNumber) position, exprType(expr), exprTypmod(expr),
-							exprCollation(expr), 0);
+	return (Node *) hf_fetch_output(&query->parts[HF_OUTPUTS], INDEX_VAR, expr);
 }
 
 static Node *

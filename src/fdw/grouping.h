@@ -1,11 +1,14 @@
 /*
  * grouping.h
- *		Builds aggregates from others.
+ *		Builds what PostgreSQL computes from the keys and aggregates that it fetches.
  */
 #ifndef HIVEFED_FDW_GROUPING_H
 #define HIVEFED_FDW_GROUPING_H
 
 #include "nodes/primnodes.h"
+
+/* Adds the expression to the outputs if they lack it, and gives the Var for its value. */
+extern Var *hf_fetch_output(List **outputs, int varno, Node *expr);
 
 /* Another aggregate over the same rows. */
 extern Aggref *hf_sibling_aggregate(const Aggref *model, Oid function, Oid type, Expr *argument);

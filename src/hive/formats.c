@@ -134,6 +134,12 @@ hf_transaction_kind(const HfTableDescriptor *table)
 																		  : HF_FULL_ACID;
 }
 
+bool
+hf_names_hudi(const char *text)
+{
+	return hf_matches("(?i)\\b(hudi|hoodie)\\b", text);
+}
+
 static const char *
 unsupported_kind(const HfTableDescriptor *table)
 {
@@ -150,7 +156,7 @@ unsupported_kind(const HfTableDescriptor *table)
 		return "an Iceberg table";
 	if (parameter_is(table, "table_type", "delta") || hf_matches("(?i)\\bdelta\\b", signs))
 		return "a Delta Lake table";
-	if (hf_matches("(?i)\\b(hudi|hoodie)\\b", signs))
+	if (hf_names_hudi(signs))
 		return "a Hudi table";
 	if (handler)
 		return psprintf("a table of storage handler \"%s\"", handler);

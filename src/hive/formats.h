@@ -34,4 +34,7 @@ extern bool hf_is_compressed_text(const char *path);
 extern HfParameter *hf_parameter_make(const char *key, const char *value);
 extern HfField *hf_field_make(const char *name, const char *type, const char *comment);
 
+/* As its input formats do, under either of its names. */
+extern bool hf_names_hudi(const char *text);
+
 #endif

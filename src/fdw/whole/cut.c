@@ -16,10 +16,11 @@
 #include "rewrite/rewriteManip.h"
 
 #include "core/compat.h"
+#include "fdw/group_entry.h"
+#include "fdw/grouping.h"
 #include "fdw/outward.h"
 #include "fdw/parameters.h"
 #include "fdw/reasons.h"
-#include "fdw/group_entry.h"
 #include "fdw/whole/whole.h"
 
 /* The last step that the lower part takes. */
@@ -154,10 +155,13 @@ note_refusal(Cutting *cutting, const char *part)
 static Node *
 fetch(Cutting *cutting, Node *expr)
 {
+	Var *column;
+
 	expr = copyObject(expr);
 	IncrementVarSublevelsUp(expr, -cutting->depth, 0);
-	return (Node *) makeVar(1, (AttrNumber) hf_list_place(&cutting->outputs, expr), exprType(expr),
-							exprTypmod(expr), exprCollation(expr), cutting->depth);
+	column = hf_fetch_output(&cutting->outputs, 1, expr);
+	column->varlevelsup = cutting->depth;
+	return (Node *) column;
 }
 
 static bool

@@ -21,7 +21,6 @@
 #include "fdw/group_entry.h"
 #include "fdw/grouping.h"
 #include "fdw/parameters.h"
-#include "fdw/query.h"
 #include "fdw/whole/whole.h"
 
 #define FEW_VALUES 10000
@@ -133,8 +132,7 @@ has_few_values(const HfRequest *request, const HfExpr *expr)
 static Node *
 fetch(Grouping *grouping, void *expr)
 {
-	return (Node *) makeVar(1, (AttrNumber) hf_list_place(&grouping->outputs, expr), exprType(expr),
-							exprTypmod(expr), exprCollation(expr), 0);
+	return (Node *) hf_fetch_output(&grouping->outputs, 1, expr);
 }
 
 static bool

@@ -76,7 +76,7 @@ hf_dialect_problem(const HfDialect *dialect, const HfTableDescriptor *table)
 	else if (!dialect->skips_lines && !provider && skips_lines(table))
 		reason = "its files have header or footer lines";
 	else if (!dialect->is_spark && !has_handler && provider &&
-			 !hf_matches("(?i)\\b(hudi|hoodie)\\b", table->storage.input_format))
+			 !hf_names_hudi(table->storage.input_format))
 		reason = "it is one of Spark's own tables";
 	else if (!dialect->is_spark && !has_handler &&
 			 hf_matches("^(?i)(iceberg|delta)$",
@@ -167,7 +167,7 @@ has_plain_partitions(const HfTableDescriptor *table)
 	return hf_matches("^(?i)(MANAGED|EXTERNAL)_TABLE$", table->kind) && !hf_spark_provider(table) &&
 		   !hf_parameter_find(table->parameters, "storage_handler") &&
 		   !hf_parameter_find(table->parameters, "table_type") &&
-		   !hf_matches("(?i)\\b(hudi|hoodie)\\b", table->storage.input_format);
+		   !hf_names_hudi(table->storage.input_format);
 }
 
 /* Whoever may create a table must not get past what the server's owner has ruled out. */
