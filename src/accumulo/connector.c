@@ -166,6 +166,5 @@ const HfConnector hf_accumulo_connector = {
 	.begin_write = hf_accumulo_begin_write,
 	.write_row = hf_accumulo_write_row,
 	.end_write = hf_accumulo_end_write,
-	.explain_label = "Accumulo Request",
 	.explain = hf_accumulo_explain,
 };

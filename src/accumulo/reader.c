@@ -164,7 +164,7 @@ hf_accumulo_next_batch(void *arg)
 	return seen > 0 ? batch : NULL;
 }
 
-char *
+HfExplanation
 hf_accumulo_explain(const HfRequest *request)
 {
 	const Reader *reader = plan_reader(request);
@@ -184,5 +184,5 @@ hf_accumulo_explain(const HfRequest *request)
 	foreach(cell, reader->filtered)
 		appendStringInfo(text, ", RegExFilter on %s",
 						 quote_identifier(((HfColumn *) lfirst(cell))->name));
-	return text->data;
+	return (HfExplanation){"Accumulo Request", text->data};
 }

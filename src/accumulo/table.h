@@ -33,7 +33,7 @@ extern HfSplits hf_accumulo_splits(const HfRequest *request, HfCounters *counter
 extern void *hf_accumulo_open(const HfRequest *request, const HfSplits *splits,
 							  HfCounters *counters);
 extern HfBatch *hf_accumulo_next_batch(void *arg);
-extern char *hf_accumulo_explain(const HfRequest *request);
+extern HfExplanation hf_accumulo_explain(const HfRequest *request);
 
 /* changes.c */
 extern void *hf_accumulo_begin_write(const HfTable *table, HfWriteKind kind);

@@ -148,6 +148,13 @@ typedef struct HfChange
 	const bool *changed; /* UPDATE: which values differ from those read; maybe none does */
 } HfChange;
 
+/* A request in the remote's language, for EXPLAIN. */
+typedef struct HfExplanation
+{
+	const char *label;
+	const char *text;
+} HfExplanation;
+
 struct HfConnector
 {
 	const char *name; /* of the foreign data wrapper */
@@ -240,10 +247,7 @@ struct HfConnector
 	void (*truncate)(const HfTable *table);
 	bool (*holds_writes)(void); /* of the transaction, which parallel workers would not see */
 
-	/* The request in the remote's language. */
-	const char *explain_label;
-	const char *(*explain_label_of)(const HfRequest *request); /* in its place, if it varies */
-	char *(*explain)(const HfRequest *request);
+	HfExplanation (*explain)(const HfRequest *request);
 };
 
 #endif

@@ -102,7 +102,7 @@ explain_scan(ForeignScanState *node, ExplainState *explain)
 	HfScan *scan = node->fdw_state;
 	const HfQuery *query = scan->query;
 	HfRequest *request = hf_scan_make_request(scan, query);
-	const HfConnector *connector = scan->table->login->connector;
+	HfExplanation remote;
 
 	set_key_filter(request, query->parts[HF_KEY_CONDITIONS]);
 	for (int i = 0; i < list_length(request->inputs); i++)
@@ -115,8 +115,8 @@ explain_scan(ForeignScanState *node, ExplainState *explain)
 		ExplainPropertyText("Split Filter",
 							describe_filter(scan->table, query->parts[HF_KEY_CONDITIONS]), explain);
 	explain_reasons(query->reasons, explain);
-	ExplainPropertyText(connector->explain_label ?: connector->explain_label_of(request),
-						connector->explain(request), explain);
+	remote = scan->table->login->connector->explain(request);
+	ExplainPropertyText(remote.label, remote.text, explain);
 	if (scan->ahead)
 		ExplainPropertyBool("Concurrent", true, explain);
 	if (explain->analyze)

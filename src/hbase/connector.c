@@ -182,6 +182,5 @@ const HfConnector hf_hbase_connector = {
 	.begin_write = hf_hbase_begin_write,
 	.write_row = hf_hbase_write_row,
 	.end_write = hf_hbase_end_write,
-	.explain_label = "HBase Request",
 	.explain = hf_hbase_explain,
 };

@@ -361,7 +361,7 @@ explain_cells(StringInfo text, const HfReadPlan *plan)
 						 quote_identifier(((HfColumn *) lfirst(cell))->name));
 }
 
-char *
+HfExplanation
 hf_hbase_explain(const HfRequest *request)
 {
 	const HfReadPlan *plan = hf_hbase_plan(request);
@@ -376,5 +376,5 @@ hf_hbase_explain(const HfRequest *request)
 		appendStringInfoString(text, "; limited");
 	if (only_counts(request))
 		appendStringInfoString(text, "; counted");
-	return text->data;
+	return (HfExplanation){"HBase Request", text->data};
 }

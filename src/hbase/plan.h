@@ -32,6 +32,6 @@ extern bool hf_hbase_plan_is_exact(const HfReadPlan *plan);
 /* Entries of both connectors. */
 extern bool hf_hbase_accepts(const HfRequest *request);
 extern HfSplits hf_hbase_splits(const HfRequest *request, HfCounters *counters);
-extern char *hf_hbase_explain(const HfRequest *request);
+extern HfExplanation hf_hbase_explain(const HfRequest *request);
 
 #endif

@@ -258,17 +258,12 @@ truncate_table(const HfTable *table)
 	hf_hive_truncate(table);
 }
 
-static char *
+static HfExplanation
 explain(const HfRequest *request)
 {
-	return hf_explains_remote_route(request) ? hf_remote_explain(request)
-											 : hf_engine_explain(request);
-}
-
-static const char *
-explain_label_of(const HfRequest *request)
-{
-	return hf_explains_remote_route(request) ? "HiveServer2 SQL" : "Engine SQL";
+	if (hf_explains_remote_route(request))
+		return (HfExplanation){"HiveServer2 SQL", hf_remote_explain(request)};
+	return (HfExplanation){"Engine SQL", hf_engine_explain(request)};
 }
 
 static void
@@ -319,6 +314,5 @@ const HfConnector hf_hive_connector = {
 	.can_copy = hf_hive_can_copy,
 	.truncate = truncate_table,
 	.holds_writes = hf_has_pending_steps,
-	.explain_label_of = explain_label_of,
 	.explain = explain,
 };

@@ -11,9 +11,8 @@
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 
-#include "hive/metastore_client.h"
 #include "core/names.h"
-#include "net/sasl.h"
+#include "hive/metastore_client.h"
 
 typedef struct Metastore
 {
@@ -220,7 +219,7 @@ static bool
 must_halve(const Metastore *metastore, const HfMetastoreCall *call)
 {
 	return call->may_halve && list_length(call->strings) > 1 &&
-		   hf_thrift_remedy(metastore->thrift) == hf_sasl_size_remedy;
+		   hf_thrift_fault(metastore->thrift) == HF_SOCKET_OVERSIZED;
 }
 
 HfMetastoreCall *

@@ -19,8 +19,6 @@
 #define INTEGRITY_STRENGTH 1
 #define PRIVACY_STRENGTH 2
 
-const char hf_sasl_size_remedy[] = "Ask for less, or have the server use TLS in their place.";
-
 struct HfSasl
 {
 	HfSocketLayer layer;
@@ -81,8 +79,12 @@ unwrap_packet(HfSasl *sasl)
 		return false;
 	size = pg_ntoh32(header);
 	if (size > MAX_PACKET)
-		return hf_socket_refuse(sasl->layer.socket, hf_sasl_size_remedy,
-								"a reply under SASL's integrity or privacy is longer than 16 MB");
+	{
+		hf_socket_refuse(sasl->layer.socket,
+						 "Ask for less, or have the server use TLS in their place.",
+						 "a reply under SASL's integrity or privacy is longer than 16 MB");
+		return hf_socket_set_fault(sasl->layer.socket, HF_SOCKET_OVERSIZED);
+	}
 	sasl->packet = g_try_malloc(sizeof(header) + size);
 	if (!sasl->packet)
 		return hf_socket_refuse(sasl->layer.socket, NULL, "out of memory");

@@ -13,9 +13,6 @@
 /* The longest token of a login. */
 #define HF_SASL_MAX_TOKEN (1024 * 1024)
 
-/* The socket's remedy after a packet that is longer than the library takes. */
-extern const char hf_sasl_size_remedy[];
-
 /* It ends when its socket is closed. */
 typedef struct HfSasl HfSasl;
 

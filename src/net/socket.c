@@ -32,6 +32,7 @@ struct HfSocket
 	HfSocketLayer *top; /* may be NULL */
 	char error[512];
 	const char *remedy;
+	HfSocketFault fault;
 	MemoryContextCallback cleanup;
 };
 
@@ -49,7 +50,7 @@ fail(HfSocket *sock, const char *reason)
 {
 	strlcpy(sock->error, reason, sizeof(sock->error));
 	sock->remedy = NULL;
-	return false;
+	return hf_socket_set_fault(sock, HF_SOCKET_OTHER);
 }
 
 bool
@@ -61,6 +62,13 @@ hf_socket_refuse(HfSocket *sock, const char *remedy, const char *format, ...)
 	vsnprintf(sock->error, sizeof(sock->error), format, arguments);
 	va_end(arguments);
 	sock->remedy = remedy;
+	return hf_socket_set_fault(sock, HF_SOCKET_OTHER);
+}
+
+bool
+hf_socket_set_fault(HfSocket *sock, HfSocketFault fault)
+{
+	sock->fault = fault;
 	return false;
 }
 
@@ -77,7 +85,10 @@ may_go_on(HfSocket *sock, TimestampTz deadline)
 		CHECK_FOR_INTERRUPTS();
 	else if ((QueryCancelPending || ProcDiePending) && INTERRUPTS_CAN_BE_PROCESSED())
 		return fail(sock, "interrupted");
-	return GetCurrentTimestamp() < deadline || fail(sock, "timed out");
+	if (GetCurrentTimestamp() < deadline)
+		return true;
+	fail(sock, "timed out");
+	return hf_socket_set_fault(sock, HF_SOCKET_SILENT);
 }
 
 static bool
@@ -291,6 +302,7 @@ hf_socket_connect(HfSocket *sock, const char *host, int port, int timeout_ms)
 
 	hf_socket_close(sock);
 	sock->remedy = NULL;
+	sock->fault = HF_SOCKET_OTHER;
 	addresses = look_up(sock, host, port, timeout_ms);
 	if (!addresses)
 		return false;
@@ -466,6 +478,12 @@ hf_socket_next_packet(HfSocket *sock, uint32 *size)
 		return false;
 	*size = sock->top->buffered(sock->top);
 	return true;
+}
+
+HfSocketFault
+hf_socket_fault(const HfSocket *sock)
+{
+	return sock->fault;
 }
 
 const char *

@@ -60,6 +60,19 @@ extern int hf_socket_swap_timeout(HfSocket *sock, int timeout_ms);
 extern void hf_socket_close(HfSocket *sock);
 extern const char *hf_socket_error(const HfSocket *sock);
 
+/* The failures that a caller may treat apart. */
+typedef enum HfSocketFault
+{
+	HF_SOCKET_OTHER,
+	HF_SOCKET_SILENT,	/* the timeout ran out */
+	HF_SOCKET_OVERSIZED /* a packet is longer than SASL takes */
+} HfSocketFault;
+
+extern HfSocketFault hf_socket_fault(const HfSocket *sock);
+
+/* Classes the failure that has just been set, and gives false. */
+extern bool hf_socket_set_fault(HfSocket *sock, HfSocketFault fault);
+
 /* A hint if the failure was a refusal, which trying again will not cure; else NULL. */
 extern const char *hf_socket_remedy(const HfSocket *sock);
 

@@ -434,6 +434,12 @@ hf_thrift_failure(const HfThrift *thrift)
 	return thrift->failure;
 }
 
+HfSocketFault
+hf_thrift_fault(const HfThrift *thrift)
+{
+	return hf_socket_fault(thrift->socket);
+}
+
 const char *
 hf_thrift_remedy(const HfThrift *thrift)
 {

@@ -37,6 +37,7 @@ extern bool hf_thrift_had_result(const HfThrift *thrift);
 
 /* Why the latest connection failed, or NULL. */
 extern const char *hf_thrift_failure(const HfThrift *thrift);
+extern HfSocketFault hf_thrift_fault(const HfThrift *thrift);
 
 /* A hint if that was a refusal, or NULL. */
 extern const char *hf_thrift_remedy(const HfThrift *thrift);

@@ -74,14 +74,14 @@ hf_phoenix_accepts(const HfRequest *request)
 			(!binding->planning || servers_can_aggregate(hf_hbase_plan(request))));
 }
 
-char *
+HfExplanation
 hf_phoenix_explain(const HfRequest *request)
 {
-	char *text = hf_hbase_explain(request);
+	HfExplanation shown = hf_hbase_explain(request);
 
-	return aggregation_of(request) && servers_can_aggregate(hf_hbase_plan(request))
-			   ? psprintf("%s; aggregated by the servers", text)
-			   : text;
+	if (aggregation_of(request) && servers_can_aggregate(hf_hbase_plan(request)))
+		shown.text = psprintf("%s; aggregated by the servers", shown.text);
+	return shown;
 }
 
 static HfScanner *

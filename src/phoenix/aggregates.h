@@ -11,6 +11,6 @@ extern bool hf_phoenix_accepts(const HfRequest *request);
 extern void *hf_phoenix_open(const HfRequest *request, const HfSplits *splits,
 							 HfCounters *counters);
 extern HfBatch *hf_phoenix_next_batch(void *arg);
-extern char *hf_phoenix_explain(const HfRequest *request);
+extern HfExplanation hf_phoenix_explain(const HfRequest *request);
 
 #endif

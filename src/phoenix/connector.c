@@ -150,6 +150,5 @@ const HfConnector hf_phoenix_connector = {
 	.begin_write = hf_phoenix_begin_write,
 	.write_row = hf_phoenix_write_row,
 	.end_write = hf_phoenix_end_write,
-	.explain_label = "HBase Request",
 	.explain = hf_phoenix_explain,
 };

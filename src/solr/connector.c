@@ -206,10 +206,10 @@ next_batch(void *state)
 	return reading->reader->next_batch(reading->state);
 }
 
-static char *
+static HfExplanation
 explain(const HfRequest *request)
 {
-	return hf_solr_show(reader_for(request)->params(request));
+	return (HfExplanation){"Solr Request", hf_solr_show(reader_for(request)->params(request))};
 }
 
 const HfConnector hf_solr_connector = {
@@ -240,6 +240,5 @@ const HfConnector hf_solr_connector = {
 	.begin_write = hf_solr_begin_write,
 	.write_row = hf_solr_write_row,
 	.end_write = hf_solr_end_write,
-	.explain_label = "Solr Request",
 	.explain = explain,
 };

@@ -301,7 +301,7 @@ hf_remote_link_raise(const HfRemoteLink *link)
 bool
 hf_remote_link_timed_out(const HfRemoteLink *link)
 {
-	return link->failure && strstr(link->failure, "timed out");
+	return link->failure && link->socket && hf_socket_fault(link->socket) == HF_SOCKET_SILENT;
 }
 
 bool
