@@ -16,6 +16,7 @@
 #include "utils/syscache.h"
 
 #include "core/connector.h"
+#include "core/names.h"
 #include "core/security_options.h"
 
 typedef struct Connection
@@ -54,6 +55,12 @@ hf_login_make(const HfConnector *connector, Oid server, Oid role)
 		login->options.values = GetUserMapping(role, server)->options;
 	login->options.values = list_concat(login->options.values, definition->options);
 	return login;
+}
+
+const char *
+hf_login_user(const HfLogin *login)
+{
+	return hf_to_utf8(hf_option(&login->options, "user") ?: GetUserNameFromId(login->role, false));
 }
 
 void

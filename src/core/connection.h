@@ -22,6 +22,9 @@ typedef struct HfLogin
 
 extern HfLogin *hf_login_make(const HfConnector *connector, Oid server, Oid role);
 
+/* The option "user", or else the role's name, in UTF-8. */
+extern const char *hf_login_user(const HfLogin *login);
+
 /*
  * For a remote that verifies no password, and so believes any user name: raises
  * an error unless the role is a superuser, or a superuser has vouched for its

@@ -102,8 +102,8 @@ hf_matches(const char *pattern, const char *text)
 	return g_regex_match(regex, text, 0, NULL);
 }
 
-static int
-compare_names(const ListCell *first, const ListCell *second)
+int
+hf_compare_names(const ListCell *first, const ListCell *second)
 {
 	return strcmp(lfirst(first), lfirst(second));
 }
@@ -111,5 +111,5 @@ compare_names(const ListCell *first, const ListCell *second)
 void
 hf_sort_names(List *names)
 {
-	list_sort(names, compare_names);
+	list_sort(names, hf_compare_names);
 }

@@ -31,5 +31,6 @@ extern char *hf_adopt_string(char *string);
 
 /* By their bytes, in place. */
 extern void hf_sort_names(List *names);
+extern int hf_compare_names(const ListCell *first, const ListCell *second);
 
 #endif
