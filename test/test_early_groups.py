@@ -67,3 +67,120 @@ def test_analyze_tells_of_columns_with_few_values(db):
     assert grouped_early(db, queries) == []
     db.execute("ANALYZE flat")
     assert grouped_early(db, queries) == queries[:1]
+
+
+@pytest.fixture(scope="module")
+def local(db):
+    db.execute(
+        """CREATE TYPE mood AS ENUM ('low', 'high');
+        CREATE TABLE kinds (k int, name text, mood mood, weight numeric(6,2), free numeric, day date);
+        INSERT INTO kinds VALUES (0, 'zero', 'low', 0.5, 'Infinity', 'infinity'),
+            (1, 'one', 'high', 'NaN', 1.10, '2000-01-01'), (1, 'again', 'high', -2, 3, '1970-01-01'),
+            (7, NULL, NULL, NULL, NULL, NULL), (NULL, 'none', 'low', 1, 1, '2000-01-01'),
+            (1000, 'many', 'low', 3.25, -1, '2021-01-03');
+        CREATE TABLE places (region text PRIMARY KEY, zone text);
+        INSERT INTO places VALUES ('a', 'north'), ('c d', 'south'), ('z', 'south');
+        CREATE TABLE zones AS VALUES ('north', 'cold'), ('south', 'warm');
+        CREATE TABLE crowd AS SELECT g AS k FROM generate_series(1, 150000) g;
+        CREATE VIEW pairs AS SELECT a.i4, b.price FROM t a JOIN t_orc b USING (id)"""
+    )
+    return db
+
+
+def test_partial_groups_are_joined_with_local_tables(local):
+    aggregates = """count(*), count(s), count(name), sum(i2), sum(k), avg(weight), avg(price), min(s),
+        max(name), count(DISTINCT name), sum(price * (1 - rate)), sum(price * weight), sum(k * price),
+        sum((1 - weight) * k * rate), sum(CASE WHEN mood = 'low' THEN price ELSE 0 END),
+        sum(CASE name WHEN 'one' THEN i4 WHEN 'zero' THEN 2 END), sum(id) FILTER (WHERE mood = 'low'),
+        sum(weight) FILTER (WHERE b), count(name) FILTER (WHERE b), sum(free), sum(i1::float8)"""
+    queries = [
+        f"SELECT mood, {aggregates} FROM t JOIN kinds ON i4 = k GROUP BY 1",
+        f"SELECT yr, name, {aggregates} FROM t LEFT JOIN kinds ON i4 = k AND b GROUP BY 1, 2",
+        f"SELECT {aggregates} FROM kinds RIGHT JOIN t ON i4 = k WHERE id > 100",
+        f"SELECT {aggregates} FROM kinds, t WHERE i4 = k AND name = 'absent'",
+        "SELECT name, count(*) FROM t JOIN kinds ON d <= day GROUP BY ROLLUP (name) HAVING min(id) > 0",
+        "SELECT region, zone, count(*) FROM t JOIN places p USING (region) GROUP BY region, p.region",
+        "SELECT column2, name, sum(big) FROM t JOIN places USING (region) JOIN zones ON zone = column1"
+        " LEFT JOIN kinds ON i8 = k WHERE to_char(d, 'Dy') <> 'Sun' GROUP BY 1, 2",
+        "SELECT name, sum(b.price) FROM t a, kinds, t_orc b WHERE a.id = b.i4 AND a.i1 = k GROUP BY 1",
+        "SELECT name, sum(price) FROM pairs JOIN kinds ON i4 = k GROUP BY 1",
+        "SELECT name, count(*) FROM (t a FULL JOIN t_orc b USING (i4)) JOIN kinds ON i4 = k GROUP BY 1",
+        "SELECT b, sum(price) FROM t WHERE i4 IN (SELECT k FROM kinds WHERE weight > 0) GROUP BY 1",
+        "SELECT count(*) FROM t WHERE i4 NOT IN (SELECT k FROM kinds WHERE k > 0)",
+        "SELECT sum(i2) FROM t WHERE EXISTS (SELECT FROM kinds WHERE k = i4 AND day > d)",
+        "SELECT sum(i2) FROM t WHERE NOT EXISTS (SELECT FROM places p WHERE p.region = t.region)",
+        "SELECT n, count(*) FROM t JOIN unnest('{1,1,5}'::int[]) n ON n = i4 GROUP BY 1",
+        "WITH w AS MATERIALIZED (TABLE kinds) SELECT name, count(*) FROM t JOIN w ON i4 = k GROUP BY 1",
+        "SELECT (SELECT sum(price) FROM t JOIN kinds ON i4 = k WHERE t.region = p.region) FROM places p",
+        "SELECT kinds, rank() OVER (ORDER BY count(*)) FROM t JOIN kinds ON i4 = k GROUP BY kinds",
+    ]
+    assert grouped_early(local, queries) == queries
+
+
+def test_rows_are_joined_where_partial_groups_would_not_do(local):
+    queries = [
+        "SELECT name, count(*), count(id) FROM kinds LEFT JOIN t ON i4 = k GROUP BY 1",
+        "SELECT name, count(*) FROM kinds FULL JOIN t ON i4 = k GROUP BY 1",
+        "SELECT sum(price * free) FROM t JOIN kinds ON i4 = k",
+        "SELECT sum(id / i4) FROM t JOIN kinds ON i4 = k WHERE name = 'one'",
+        "SELECT name, string_agg(name, '') FROM t JOIN kinds ON i4 = k GROUP BY 1",
+        "SELECT count(*) FROM t JOIN kinds ON i4 > k",
+        "SELECT count(*) FROM t JOIN crowd ON i4 = k",
+        "SELECT count(*) FROM t, LATERAL (SELECT FROM kinds WHERE k = i4 LIMIT 1) one",
+        "SELECT count(DISTINCT t) FROM t JOIN kinds ON i4 = k",
+    ]
+    assert grouped_early(local, queries) == []
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT sum(price) FROM t JOIN places USING (region) WHERE zone = 'north'",
+        "SELECT sum(price) FROM t LEFT JOIN places USING (region) WHERE zone = 'north'",
+        "SELECT sum(price) FROM t JOIN places USING (region) JOIN zones ON zone = column1"
+        " WHERE column2 = 'cold'",
+        "SELECT sum(price) FROM t WHERE region IN (SELECT region FROM places WHERE zone < 's')",
+        "SELECT sum(price) FROM t JOIN places p USING (region) WHERE p.region = 'a'",
+        "SELECT * FROM places JOIN (SELECT a.region, count(*) FROM t a JOIN flat USING (id) GROUP BY 1)"
+        " counts USING (region) WHERE zone = 'north'",
+    ],
+)
+def test_the_keys_of_a_local_table_still_choose_partitions(local, query):
+    assert grouped_early(local, [query])
+    (scan,) = local.foreign_scans(query, analyze=True)
+    assert scan["Partitions Skipped"] == 6
+
+
+def test_a_plan_outlasts_the_growth_of_its_local_table(local):
+    query = "SELECT count(*), sum(price) FROM t JOIN growing ON t.region = growing.region"
+    local.execute("CREATE TABLE growing WITH (autovacuum_enabled = off) AS SELECT 'a' region")
+    local.compare(query)
+    local.execute(f"PREPARE joined AS {query}")
+    before = local.rows("EXECUTE joined")
+    local.execute("INSERT INTO growing SELECT g FROM generate_series(1, 120000) g")
+    assert local.rows("EXECUTE joined") == before != [(0, None)]
+    assert "Full Scans: 1" in local.explain("EXECUTE joined", analyze=True)
+
+
+def test_privileges_and_row_security_hold_on_both_sides(local):
+    query = "SELECT zone, count(*) FROM t JOIN guarded USING (region) GROUP BY 1"
+    role = local.create_role()
+    local.execute(
+        f"""CREATE TABLE guarded AS TABLE places;
+        ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY north ON guarded USING (zone = 'north');
+        CREATE VIEW by_zone AS {query};
+        GRANT SELECT ON guarded, by_zone TO {role}"""
+    )
+    north = [row for row in local.rows(query) if row[0] == "north"]
+    with local.connect() as user:
+        user.execute(f"LOAD 'hivefed'; SET ROLE {role}")
+        assert user.error(query).message_primary == "permission denied for foreign table t"
+        assert len(user.rows("TABLE by_zone")) == 2
+        local.execute(
+            f"""GRANT SELECT ON t TO {role}; GRANT pg_read_server_files TO {role};
+            GRANT USAGE ON FOREIGN SERVER hive TO {role};
+            CREATE USER MAPPING FOR {role} SERVER hive OPTIONS (password_required 'false')"""
+        )
+        assert user.rows(query) == north
+        assert "GROUP BY" in user.foreign_scans(query)[0]["Engine SQL"]

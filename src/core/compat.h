@@ -27,6 +27,7 @@
 	 (query)->rtable = lappend((query)->rtable, entry))
 #define hf_flatten_join_columns(query, node) flatten_join_alias_vars(NULL, query, (Node *) (node))
 #define hf_relations_in(tree) get_relids_in_jointree(tree, false, false)
+#define hf_entries_in(tree) get_relids_in_jointree(tree, true, true)
 
 /* A Var lists the outer joins, or grouping sets, that can make it NULL. */
 #define hf_nulled_by(var) ((var)->varnullingrels)
@@ -41,6 +42,7 @@
 	((query)->rtable = lappend((query)->rtable, entry))
 #define hf_flatten_join_columns(query, node) flatten_join_alias_vars(query, (Node *) (node))
 #define hf_relations_in(tree) get_relids_in_jointree(tree, false)
+#define hf_entries_in(tree) get_relids_in_jointree(tree, true)
 #define hf_nulled_by(var) ((Bitmapset *) NULL)
 #define hf_set_nulled_by(var, entries) ((void) 0)
 #define hf_server_usage(server, role) pg_foreign_server_aclcheck(server, role, ACL_USAGE)
@@ -82,6 +84,9 @@
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
 #endif
+
+/* Then an expression that only becomes equal to a group key by simplification is not that key. */
+#define HF_KEYS_MATCH_AS_WRITTEN (PG_VERSION_NUM >= 180000)
 
 #if PG_VERSION_NUM >= 180000
 #define hf_collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)

@@ -130,6 +130,20 @@ hf_expr_can_fail(const HfExpr *expr)
 	return any_node(expr, node_can_fail);
 }
 
+static bool
+node_needs_guard(const HfExpr *expr)
+{
+	bool has_room = expr->type == NUMERICOID || expr->type == FLOAT8OID;
+
+	return node_can_fail(expr) && !(has_room && expr->kind >= HF_ADD && expr->kind <= HF_MULTIPLY);
+}
+
+bool
+hf_expr_needs_guard(const HfExpr *expr)
+{
+	return any_node(expr, node_needs_guard);
+}
+
 int64
 hf_expr_integer(const HfExpr *constant)
 {

@@ -194,6 +194,9 @@ extern bool hf_expr_has_subquery(const HfExpr *expr);
 /* Can some row make it raise an error, such as an overflow? */
 extern bool hf_expr_can_fail(const HfExpr *expr);
 
+/* Likewise, but for sums and products of numerics and doubles, which overflow only when absurd. */
+extern bool hf_expr_needs_guard(const HfExpr *expr);
+
 /* The value of a constant of any integer type. */
 extern int64 hf_expr_integer(const HfExpr *constant);
 

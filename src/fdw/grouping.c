@@ -11,6 +11,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "fdw/grouping.h"
 #include "fdw/planning.h"
@@ -23,8 +24,8 @@ call(Oid function, Oid type, List *args)
 								 COERCE_EXPLICIT_CALL);
 }
 
-Expr *
-hf_implicit_cast(Oid function, Oid type, Expr *operand)
+static Expr *
+implicit_cast(Oid function, Oid type, Expr *operand)
 {
 	return (Expr *) makeFuncExpr(function, type, list_make1(operand), InvalidOid, InvalidOid,
 								 COERCE_IMPLICIT_CAST);
@@ -37,9 +38,11 @@ hf_sibling_aggregate(const Aggref *model, Oid function, Oid type, Expr *argument
 
 	aggregate->aggfnoid = function;
 	aggregate->aggtype = type;
-	aggregate->aggstar = false;
-	aggregate->aggargtypes = list_make1_oid(exprType((Node *) argument));
-	aggregate->args = list_make1(makeTargetEntry(argument, 1, NULL, false));
+	aggregate->aggstar = argument == NULL;
+	aggregate->aggargtypes = argument ? list_make1_oid(exprType((Node *) argument)) : NIL;
+	aggregate->args = argument ? list_make1(makeTargetEntry(argument, 1, NULL, false)) : NIL;
+	if (!argument || !type_is_collatable(exprType((Node *) argument)))
+		aggregate->inputcollid = InvalidOid;
 	return aggregate;
 }
 
@@ -57,16 +60,16 @@ hf_expand_average(const Aggref *aggregate)
 	argument = linitial_node(TargetEntry, aggregate->args)->expr;
 	count = (Expr *) hf_sibling_aggregate(aggregate, F_COUNT_ANY, INT8OID, argument);
 	if (average->average == F_AVG_FLOAT4)
-		argument = hf_implicit_cast(F_FLOAT8_FLOAT4, FLOAT8OID, argument);
+		argument = implicit_cast(F_FLOAT8_FLOAT4, FLOAT8OID, argument);
 	sum = (Expr *) hf_sibling_aggregate(aggregate, average->sum, average->sum_type, argument);
 
 	if (average->sum_type == FLOAT8OID)
 		return call(F_FLOAT8DIV, FLOAT8OID,
-					list_make2(sum, hf_implicit_cast(F_FLOAT8_INT8, FLOAT8OID, count)));
+					list_make2(sum, implicit_cast(F_FLOAT8_INT8, FLOAT8OID, count)));
 	if (average->sum_type == INT8OID)
-		sum = hf_implicit_cast(F_NUMERIC_INT8, NUMERICOID, sum);
+		sum = implicit_cast(F_NUMERIC_INT8, NUMERICOID, sum);
 	return call(F_NUMERIC_DIV, NUMERICOID,
-				list_make2(sum, hf_implicit_cast(F_NUMERIC_INT8, NUMERICOID, count)));
+				list_make2(sum, implicit_cast(F_NUMERIC_INT8, NUMERICOID, count)));
 }
 
 Var *

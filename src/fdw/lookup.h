@@ -24,6 +24,12 @@ enum
 	HF_LOOKUP_MOST_KEYS /* beyond which a full scan is cheaper */
 };
 
+static inline List *
+hf_lookup_tests(List *lookup)
+{
+	return lookup ? list_nth(lookup, HF_LOOKUP_TESTS) : NIL;
+}
+
 typedef struct HfLookupTotals
 {
 	int64 keys;
@@ -37,12 +43,15 @@ extern void hf_lookup_install(void);
 /* lookup_join.c; custom_private says whether the small side is the inner one. */
 extern const CustomScanMethods hf_lookup_join_methods;
 
-/* lookup_query.c: adds a path's tests to a bound query.  Their keys follow its parameters. */
+/* lookup_query.c: adds a path's tests to a bound query. */
 extern void hf_query_add_lookup(PlannerInfo *root, Index index, HfQuery *query, List *lookup,
 								const HfTable *table, List **parameters);
 
-/* Leaves out each test whose array of keys is NULL. */
-extern HfQuery *hf_query_without_unused_tests(const HfQuery *query, List *arrays);
+/* Notes which parameters binding has made of the tests' placeholders, and blanks those. */
+extern void hf_query_place_keys(HfQuery *query, List *lookup, List *parameters);
+
+/* Fills in the parameters' values and the arrays of keys.  A test whose array is NULL goes. */
+extern HfQuery *hf_query_with_keys(const HfQuery *query, List *values, List *arrays);
 
 /* For HfRequest.alternatives. */
 extern List *hf_lookup_alternatives(const HfQuery *query, const HfTable *table, List *arrays);

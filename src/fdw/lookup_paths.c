@@ -25,7 +25,7 @@
 #include "core/compat.h"
 #include "core/settings.h"
 #include "fdw/lookup.h"
-#include "fdw/planning.h"
+#include "fdw/whole/joined.h"
 
 /*
  * Of a column without statistics.  It errs towards a lookup, which costs little if it is in
@@ -112,6 +112,7 @@ test_for(const RestrictInfo *clause, const RelOptInfo *large, List **keys)
 		return NULL;
 	*keys = lappend(*keys, key);
 	placeholder->paramkind = PARAM_EXTERN;
+	placeholder->paramid = -list_length(*keys);
 	placeholder->paramtype = get_array_type(exprType(key));
 	placeholder->paramtypmod = placeholder->location = test->location = -1;
 	test->opfuncid = get_opcode(test->opno);
@@ -156,6 +157,25 @@ typedef struct Lookup
 } Lookup;
 
 static void
+add_test(Pairing *join, const RelOptInfo *rel, Lookup *lookup, ScalarArrayOpExpr *test,
+		 int position, bool exact)
+{
+	double values = count_values(join, rel, linitial(test->args));
+
+	lookup->tests = lappend(lookup->tests, test);
+	lookup->positions = lappend_int(lookup->positions, position);
+	lookup->exact = lappend_int(lookup->exact, exact);
+	lookup->values = Max(lookup->values, values);
+}
+
+static List *
+describe(const Lookup *lookup, int batch_keys, int most_keys)
+{
+	return list_make5(lookup->tests, lookup->positions, lookup->exact, makeInteger(batch_keys),
+					  makeInteger(most_keys));
+}
+
+static void
 try_test(Pairing *join, RelOptInfo *rel, Lookup *lookup, ScalarArrayOpExpr *test, int position)
 {
 	const RestrictInfo *clause = list_nth(join->clauses, position);
@@ -174,12 +194,9 @@ try_test(Pairing *join, RelOptInfo *rel, Lookup *lookup, ScalarArrayOpExpr *test
 	exact = on_splits || list_member_ptr(conditions.exact, restriction);
 	if (!exact && !list_member_ptr(conditions.supersets, test))
 		return;
-	lookup->tests = lappend(lookup->tests, test);
-	lookup->positions = lappend_int(lookup->positions, position);
-	lookup->exact = lappend_int(lookup->exact, exact);
+	add_test(join, rel, lookup, test, position, exact);
 	lookup->restrictions = lappend(lookup->restrictions, restriction);
 	lookup->chooses_splits |= on_splits;
-	lookup->values = Max(lookup->values, count_values(join, rel, linitial(test->args)));
 }
 
 /* NULL if the table had better be read whole. */
@@ -203,8 +220,65 @@ cost_lookup(const Pairing *join, RelOptInfo *rel, const Lookup *lookup)
 		join->root, rel, clamp_row_est(full.rows * Min(join->keys / lookup->values, 1)),
 		full.startup, ceil(join->keys / connector->keys_at_once) * per_batch + join->keys * per_key,
 		NULL);
-	path->fdw_private = list_make5(lookup->tests, lookup->positions, lookup->exact,
-								   makeInteger(connector->keys_at_once), makeInteger((int) most));
+	path->fdw_private = describe(lookup, connector->keys_at_once, (int) most);
+	return (Path *) path;
+}
+
+static const HfRelation *
+stand_in_relation(PlannerInfo *root, const RelOptInfo *rel)
+{
+	return IS_SIMPLE_REL(rel) && hf_stand_in_of(planner_rt_fetch(rel->relid, root))
+			   ? rel->fdw_private
+			   : NULL;
+}
+
+static int
+count_key_conditions(const HfPushed *pushed)
+{
+	int count = 0;
+	ListCell *cell;
+
+	foreach(cell, pushed->request->inputs)
+		count += list_length(((HfRequest *) lfirst(cell))->key_conditions);
+	return count;
+}
+
+/* No test counts as exact, so there is one batch: a second run of a LIMIT might choose anew. */
+static Path *
+stand_in_lookup_path(Pairing *join, RelOptInfo *rel, List *tests)
+{
+	const HfRelation *relation = rel->fdw_private;
+	int batch = relation->table->login->connector->keys_at_once;
+	int key_conditions = count_key_conditions(&relation->joined->alone->pushed);
+	ForeignPath *path = palloc(sizeof(ForeignPath));
+	Lookup lookup = {0};
+	double share;
+	ListCell *cell;
+
+	foreach(cell, join->keys <= batch ? tests : NIL)
+	{
+		ScalarArrayOpExpr *test = lfirst(cell);
+		const HfPushed *pushed = test && !contain_leaked_vars(linitial(test->args))
+									 ? hf_joined_try_with(join->root, relation, list_make1(test))
+									 : NULL;
+
+		if (pushed)
+			add_test(join, rel, &lookup, test, foreach_current_index(cell), false);
+		lookup.chooses_splits |= pushed && count_key_conditions(pushed) > key_conditions;
+	}
+	if (!lookup.tests)
+		return NULL;
+	share = Min(join->keys / lookup.values, 1);
+	*path = *castNode(ForeignPath, rel->cheapest_total_path);
+	path->path.rows = clamp_row_est(path->path.rows * share);
+	path->path.total_cost -= (path->path.total_cost - path->path.startup_cost) * (1 - share);
+
+	/* Its cost leaves out the scans, so this only ranks the joins that could spare some of those.
+	 */
+	if (lookup.chooses_splits)
+		path->path.startup_cost = path->path.total_cost *=
+			join->keys / (join->keys + lookup.values) / 2;
+	path->fdw_private = describe(&lookup, batch, batch);
 	return (Path *) path;
 }
 
@@ -217,8 +291,8 @@ has_members(PlannerInfo *root, const RelOptInfo *rel)
 static bool
 may_take_keys(PlannerInfo *root, RelOptInfo *rel)
 {
-	return (hf_table_relation(rel) || has_members(root, rel)) && !IS_DUMMY_REL(rel) &&
-		   bms_is_empty(rel->lateral_relids);
+	return (hf_table_relation(rel) || stand_in_relation(root, rel) || has_members(root, rel)) &&
+		   !IS_DUMMY_REL(rel) && bms_is_empty(rel->lateral_relids);
 }
 
 static Path *lookup_path(Pairing *join, RelOptInfo *rel, List *tests);
@@ -258,6 +332,8 @@ lookup_path(Pairing *join, RelOptInfo *rel, List *tests)
 	Lookup lookup = {0};
 	ListCell *cell;
 
+	if (stand_in_relation(join->root, rel))
+		return stand_in_lookup_path(join, rel, tests);
 	if (!hf_table_relation(rel))
 		return members_lookup_path(join, rel, tests);
 	foreach(cell, tests)

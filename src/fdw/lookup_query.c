@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
 #include "core/comparison.h"
@@ -11,53 +12,98 @@
 #include "fdw/parameters.h"
 #include "fdw/translate.h"
 
+static Param *
+keys_in(const ScalarArrayOpExpr *test)
+{
+	return lsecond_node(Param, test->args);
+}
+
 void
 hf_query_add_lookup(PlannerInfo *root, Index index, HfQuery *query, List *lookup,
 					const HfTable *table, List **parameters)
 {
-	List *tests;
 	ListCell *cell;
 
-	if (!lookup)
-		return;
 	query->lookup = copyObject(lookup);
-	tests = list_nth(query->lookup, HF_LOOKUP_TESTS);
-	foreach(cell, tests)
-	{
-		List *operands = lfirst_node(ScalarArrayOpExpr, cell)->args;
-
-		linitial(operands) = hf_bind(root, index, linitial(operands), parameters);
-	}
-	foreach(cell, tests)
+	foreach(cell, hf_lookup_tests(query->lookup))
 	{
 		ScalarArrayOpExpr *test = lfirst(cell);
-		HfQueryPart part = hf_is_key_condition(table, (Node *) test, HF_BOUND_VARNO)
-							   ? HF_KEY_CONDITIONS
-							   : HF_SUPERSET_CONDITIONS;
+		HfQueryPart part;
 
-		lsecond_node(Param, test->args)->paramid =
-			list_length(*parameters) + foreach_current_index(cell) + 1;
+		test->args = (List *) hf_bind(root, index, (Node *) test->args, parameters);
+		part = hf_is_key_condition(table, (Node *) test, HF_BOUND_VARNO) ? HF_KEY_CONDITIONS
+																		 : HF_SUPERSET_CONDITIONS;
 		query->parts[part] = lappend(list_copy(query->parts[part]), test);
+	}
+	hf_query_place_keys(query, lookup, *parameters);
+}
+
+void
+hf_query_place_keys(HfQuery *query, List *lookup, List *parameters)
+{
+	ListCell *unbound;
+	ListCell *bound;
+
+	query->lookup = query->lookup ? query->lookup : copyObject(lookup);
+	forboth(unbound, hf_lookup_tests(lookup), bound, hf_lookup_tests(query->lookup))
+	{
+		Param *placeholder = keys_in(lfirst(unbound));
+		int place = hf_list_place(&parameters, placeholder);
+
+		keys_in(lfirst(bound))->paramid = place;
+		lfirst(list_nth_cell(parameters, place - 1)) =
+			makeNullConst(placeholder->paramtype, -1, InvalidOid);
 	}
 }
 
+/* Within a statement a test cannot simply go.  The join needs no row whose key is NULL. */
+static Node *
+weaken_tests(Node *node, void *parameters)
+{
+	const ScalarArrayOpExpr *test = (ScalarArrayOpExpr *) node;
+	NullTest *weaker;
+
+	if (node && IsA(node, Query))
+		return (Node *) query_tree_mutator((Query *) node, weaken_tests, parameters, 0);
+	if (!node || !IsA(node, ScalarArrayOpExpr) || !IsA(lsecond(test->args), Param) ||
+		!list_member_int(parameters, keys_in(test)->paramid))
+		return expression_tree_mutator(node, weaken_tests, parameters);
+	weaker = makeNode(NullTest);
+	weaker->arg = linitial(test->args);
+	weaker->nulltesttype = IS_NOT_NULL;
+	weaker->location = -1;
+	return (Node *) weaker;
+}
+
 HfQuery *
-hf_query_without_unused_tests(const HfQuery *query, List *arrays)
+hf_query_with_keys(const HfQuery *query, List *values, List *arrays)
 {
 	HfQuery *result = hf_query_copy(query);
 	List *unused = NIL;
-	ListCell *cell;
+	List *parameters = NIL;
+	ListCell *test;
+	ListCell *array;
 
-	foreach(cell, arrays)
+	forboth(test, hf_lookup_tests(query->lookup), array, arrays)
 	{
-		if (!lfirst(cell))
-			unused = lappend(unused, list_nth(list_nth(query->lookup, HF_LOOKUP_TESTS),
-											  foreach_current_index(cell)));
+		int parameter = keys_in(lfirst(test))->paramid;
+
+		if (lfirst(array))
+			lfirst(list_nth_cell(values, parameter - 1)) = lfirst(array);
+		else
+		{
+			unused = lappend(unused, lfirst(test));
+			parameters = lappend_int(parameters, parameter);
+		}
 	}
-	result->parts[HF_KEY_CONDITIONS] = list_difference(query->parts[HF_KEY_CONDITIONS], unused);
-	result->parts[HF_SUPERSET_CONDITIONS] =
-		list_difference(query->parts[HF_SUPERSET_CONDITIONS], unused);
-	return result;
+	if (unused)
+	{
+		result->parts[HF_KEY_CONDITIONS] = list_difference(query->parts[HF_KEY_CONDITIONS], unused);
+		result->parts[HF_SUPERSET_CONDITIONS] =
+			list_difference(query->parts[HF_SUPERSET_CONDITIONS], unused);
+		result->statement = (Query *) weaken_tests((Node *) query->statement, parameters);
+	}
+	return hf_query_with_values(result, values);
 }
 
 static List *
@@ -82,7 +128,7 @@ hf_lookup_alternatives(const HfQuery *query, const HfTable *table, List *arrays)
 	foreach(array, arrays)
 	{
 		ScalarArrayOpExpr *test =
-			list_nth(list_nth(query->lookup, HF_LOOKUP_TESTS), foreach_current_index(array));
+			list_nth(hf_lookup_tests(query->lookup), foreach_current_index(array));
 		HfExpr *column = hf_translate(table, linitial(test->args));
 		ListCell *cell;
 

@@ -9,8 +9,8 @@
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 
-#include "fdw/outward.h"
 #include "core/compat.h"
+#include "fdw/outward.h"
 #include "fdw/parameters.h"
 #include "fdw/whole/whole.h"
 
@@ -52,8 +52,8 @@ hf_evaluates_all_arguments(const Node *node)
 		   is_notclause(node);
 }
 
-static bool
-is_clause(const Node *node)
+bool
+hf_is_clause(const Node *node)
 {
 	return IsA(node, Query) || IsA(node, FromExpr) || IsA(node, JoinExpr) ||
 		   IsA(node, RangeTblRef) || IsA(node, RangeTblFunction) || IsA(node, TableFunc) ||
@@ -75,7 +75,7 @@ is_fixed_for_scan(Node *node, const Binding *binding)
 {
 	/* Constants need no parameter, and the others are only parts of expressions. */
 	if (IsA(node, Const) || IsA(node, List) || IsA(node, CaseWhen) || IsA(node, CaseTestExpr) ||
-		IsA(node, SortGroupClause) || is_clause(node))
+		IsA(node, SortGroupClause) || hf_is_clause(node))
 		return false;
 
 	/* "CASE WHEN $1 <> 0 THEN x > 1 / $1 END" must not divide ahead of the test. */
@@ -165,7 +165,7 @@ bind_node(Node *node, void *context)
 	/* A statement's conditions are joined by AND, where a relation has a list of them. */
 	below.conditional |=
 		!hf_evaluates_all_arguments(node) &&
-		(below.root || !(is_clause(node) || is_andclause(node) || IsA(node, SubLink)));
+		(below.root || !(hf_is_clause(node) || is_andclause(node) || IsA(node, SubLink)));
 	return expression_tree_mutator(node, bind_node, &below);
 }
 

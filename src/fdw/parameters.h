@@ -26,6 +26,9 @@ extern HfQuery *hf_bind_query(PlannerInfo *root, Index index, const HfQuery *que
 extern Query *hf_bind_statement(Query *statement, List **parameters);
 extern Node *hf_bind_key_condition(Node *condition, int depth, List **parameters);
 
+/* Is it a part of a query that is no expression? */
+extern bool hf_is_clause(const Node *node);
+
 /* Unlike CASE and OR. */
 extern bool hf_evaluates_all_arguments(const Node *node);
 

@@ -123,7 +123,7 @@ make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List
 		  List *restrictions, Plan *outer_plan)
 {
 	if (((HfRelation *) rel->fdw_private)->joined)
-		return hf_joined_plan(root, rel->fdw_private, &path->path, target_list);
+		return hf_joined_plan(root, rel->fdw_private, path, target_list);
 	if (IS_UPPER_REL(rel))
 		return plan_upper_scan(root, rel->fdw_private, target_list);
 	return plan_table_scan(root, rel, path->fdw_private, target_list, restrictions);

@@ -178,8 +178,7 @@ current_request(HfScan *scan)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scan->request_context);
 		List *keys = scan->keys ? hf_key_feed_next(scan->keys) : NIL;
-		HfQuery *query = hf_query_with_values(hf_query_without_unused_tests(scan->query, keys),
-											  list_concat(parameter_values(scan), keys));
+		HfQuery *query = hf_query_with_keys(scan->query, parameter_values(scan), keys);
 		HfRequest *request = hf_scan_make_request(scan, query);
 
 		request->key_filter = hf_key_filter_make(scan->table, query->parts[HF_KEY_CONDITIONS]);

@@ -15,6 +15,7 @@
 #include "parser/parsetree.h"
 
 #include "core/compat.h"
+#include "fdw/lookup.h"
 #include "fdw/parameters.h"
 #include "fdw/whole/joined.h"
 
@@ -37,14 +38,12 @@ has_placeholder(Node *node, void *context)
 static List *
 range_table_of(PlannerInfo *root, Relids members)
 {
-	RangeTblEntry *unused = makeNode(RangeTblEntry);
 	List *entries = NIL;
 
-	unused->rtekind = RTE_RESULT;
 	for (int index = 1; bms_next_member(members, index - 1) >= 0; index++)
 	{
 		RangeTblEntry *entry =
-			bms_is_member(index, members) ? planner_rt_fetch(index, root) : unused;
+			bms_is_member(index, members) ? planner_rt_fetch(index, root) : hf_blank_entry();
 		const HfStandIn *stand_in = hf_stand_in_of(entry);
 
 		if (stand_in)
@@ -144,10 +143,22 @@ hf_joined_try(PlannerInfo *root, const HfRelation *relation)
 	return hf_statement_try(joined->statement, query);
 }
 
-ForeignScan *
-hf_joined_plan(PlannerInfo *root, const HfRelation *relation, const Path *path, List *target_list)
+HfPushed *
+hf_joined_try_with(PlannerInfo *root, const HfRelation *relation, List *conditions)
 {
-	const HfPushed *pushed = hf_joined_try(root, relation);
+	HfRelation narrowed = *relation;
+
+	narrowed.query = hf_query_copy(relation->query);
+	narrowed.query->parts[HF_EXACT_CONDITIONS] =
+		list_concat_copy(relation->query->parts[HF_EXACT_CONDITIONS], conditions);
+	return hf_joined_try(root, &narrowed);
+}
+
+ForeignScan *
+hf_joined_plan(PlannerInfo *root, const HfRelation *relation, const ForeignPath *path,
+			   List *target_list)
+{
+	const HfPushed *pushed = hf_joined_try_with(root, relation, hf_lookup_tests(path->fdw_private));
 	List *local = relation->local_conditions;
 	HfQuery query = {.statement = pushed->bound,
 					 .results = relation->query->results,
@@ -159,9 +170,10 @@ hf_joined_plan(PlannerInfo *root, const HfRelation *relation, const Path *path, 
 		query.parts[HF_OUTPUTS] = lappend(
 			query.parts[HF_OUTPUTS], makeNullConst(exprType(lfirst(cell)), exprTypmod(lfirst(cell)),
 												   exprCollation(lfirst(cell))));
-	if (path->param_info)
-		local =
-			list_concat_copy(local, extract_actual_clauses(path->param_info->ppi_clauses, false));
+	if (path->path.param_info)
+		local = list_concat_copy(local,
+								 extract_actual_clauses(path->path.param_info->ppi_clauses, false));
+	hf_query_place_keys(&query, path->fdw_private, pushed->parameters);
 	return make_foreignscan(target_list, local, 0, pushed->parameters, hf_query_to_list(&query),
 							add_to_flat_tlist(NIL, relation->scan_columns), NIL, NULL);
 }

@@ -11,9 +11,10 @@
 #include "parser/parse_agg.h"
 #include "parser/parsetree.h"
 
+#include "core/compat.h"
+#include "fdw/group_entry.h"
 #include "fdw/outward.h"
 #include "fdw/whole/block.h"
-#include "fdw/group_entry.h"
 
 #define OTHER_OPERATORS "the engine cannot group or sort by that type, collation or operator"
 
@@ -289,8 +290,7 @@ may_contain(const HfExpr *expr, const HfExpr *part, bool at_any_depth)
 
 /*
  * In grouping sets it matters which key an expression is taken from.  Translation makes "a" and
- * "a::text" one, and builds conditions such as "a IS NOT NULL" from others that may be keys.  From
- * version 18 on, an expression that only becomes equal to a key by simplification is not that key.
+ * "a::text" one, and builds conditions such as "a IS NOT NULL" from others that may be keys.
  */
 static bool
 has_confusable_keys(const HfSelect *select)
@@ -300,7 +300,7 @@ has_confusable_keys(const HfSelect *select)
 
 	foreach(key, select->group_by)
 	{
-		bool at_any_depth = PG_VERSION_NUM >= 180000 || ((HfExpr *) lfirst(key))->type == BOOLOID;
+		bool at_any_depth = HF_KEYS_MATCH_AS_WRITTEN || ((HfExpr *) lfirst(key))->type == BOOLOID;
 
 		if (hf_expr_is_value(lfirst(key)))
 			return true;

@@ -328,7 +328,17 @@ divide_conditions(Cutting *cutting, Node **clause, const char *name)
 		else
 			accepted = lappend(accepted, lfirst(cell));
 	}
-	*clause = (Node *) make_ands_explicit(accepted);
+	*clause = hf_conjunction(accepted);
+	return local;
+}
+
+List *
+hf_divide_where(HfStatement *statement, Query *query, List **reasons)
+{
+	Cutting cutting = {.statement = statement, .query = query, .lower = query};
+	List *local = divide_conditions(&cutting, &query->jointree->quals, "WHERE");
+
+	*reasons = cutting.reasons;
 	return local;
 }
 
@@ -470,6 +480,6 @@ hf_cut(HfStatement *statement, Query *query)
 	cut = (HfCut){pushed && hf_survey(pushed->bound).many_steps ? pushed : NULL, cutting.upper,
 				  cutting.reasons};
 	if (pushed && cutting.step == JOINS && hf_query_is_grouped(query))
-		hf_group_early(statement, cutting.lower, cutting.outputs, &cut);
+		hf_group_early(statement, &(HfLowerRows){cutting.lower, cutting.outputs, 1}, &cut);
 	return cut;
 }

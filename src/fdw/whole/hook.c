@@ -58,11 +58,22 @@ is_better_merged(Query *query)
 }
 
 static void
+group_beside_other_rows(Rewriting *rewriting, Query *query)
+{
+	Query *prepared = hf_prepare(rewriting->root, query);
+
+	if (hf_group_beside_other_rows(rewriting->statement, prepared))
+		*query = *prepared;
+}
+
+static void
 push_what_is_accepted(Rewriting *rewriting, Query *query)
 {
 	HfSurvey survey = hf_survey(query);
 	HfCut cut;
 
+	if (survey.other_rows && !survey.must_stay && survey.tables > 0 && hf_query_is_grouped(query))
+		group_beside_other_rows(rewriting, query);
 	if (survey.other_rows || !(survey.many_steps || survey.groups_with_calls) ||
 		(query != rewriting->result && is_better_merged(query)))
 		return;

@@ -23,8 +23,10 @@ struct HfJoined
 
 /* assemble.c: NULL leaves a refusal in the statement. */
 extern HfPushed *hf_joined_try(PlannerInfo *root, const HfRelation *relation);
-extern ForeignScan *hf_joined_plan(PlannerInfo *root, const HfRelation *relation, const Path *path,
-								   List *target_list);
+extern HfPushed *hf_joined_try_with(PlannerInfo *root, const HfRelation *relation,
+									List *conditions);
+extern ForeignScan *hf_joined_plan(PlannerInfo *root, const HfRelation *relation,
+								   const ForeignPath *path, List *target_list);
 
 /* Why no remote can be given the expression, or NULL. */
 extern const char *hf_executor_only(Node *expr);

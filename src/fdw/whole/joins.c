@@ -131,17 +131,11 @@ static double
 guess_rows(const HfPushed *pushed)
 {
 	const Query *query = pushed->bound;
-	double rows = 1;
-	ListCell *cell;
+	double rows;
 
 	if (query->hasAggs && !query->groupClause)
-		return rows;
-	foreach(cell, pushed->request->inputs)
-	{
-		const HfRequest *input = lfirst(cell);
-
-		rows = Max(rows, input->table->login->connector->estimate(input).rows);
-	}
+		return 1;
+	rows = hf_most_remote_rows(pushed);
 	rows *= query->jointree->quals || query->havingQual ? STEP_SELECTIVITY : 1;
 	rows *= query->groupClause || query->distinctClause ? STEP_SELECTIVITY : 1;
 	return pushed->request->select->limit >= 0 ? Min(rows, (double) pushed->request->select->limit)

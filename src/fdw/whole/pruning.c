@@ -17,9 +17,9 @@
 #include "utils/lsyscache.h"
 
 #include "core/compat.h"
+#include "fdw/group_entry.h"
 #include "fdw/parameters.h"
 #include "fdw/translate.h"
-#include "fdw/group_entry.h"
 #include "fdw/whole/whole.h"
 
 typedef struct Level
@@ -242,6 +242,7 @@ in_terms_of(Node *node, void *context)
 static void
 prune_subquery(const Level *level, Query *query, List *outside)
 {
+	List *targets = outside ? hf_targets_with_keys(query) : NIL;
 	List *inside = NIL;
 	ListCell *cell;
 
@@ -250,7 +251,7 @@ prune_subquery(const Level *level, Query *query, List *outside)
 		outside = NIL;
 	foreach(cell, outside)
 	{
-		Columns columns = {hf_targets_with_keys(query)};
+		Columns columns = {targets};
 		Node *condition = in_terms_of(lfirst(cell), &columns);
 
 		inside = columns.mismatched ? inside : lappend(inside, condition);

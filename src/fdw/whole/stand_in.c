@@ -23,7 +23,6 @@ typedef struct Collection
 	Query *target;
 } Collection;
 
-/* Entries outside the join tree still have their privileges checked, and their tables locked. */
 static bool
 collect_relations(Node *node, void *context)
 {
@@ -52,6 +51,12 @@ collect_relations(Node *node, void *context)
 	return false;
 }
 
+void
+hf_keep_relations(Query *query, const HfPushed *pushed)
+{
+	collect_relations((Node *) pushed->bound, &(Collection){.target = query});
+}
+
 static char *
 column_name(const Query *upper, AttrNumber column)
 {
@@ -62,15 +67,15 @@ column_name(const Query *upper, AttrNumber column)
 		const TargetEntry *entry = lfirst(cell);
 		const Var *var = (Var *) entry->expr;
 
-		if (IsA(var, Var) && var->varlevelsup == 0 && var->varno == 1 && var->varattno == column &&
-			entry->resname)
+		if (IsA(var, Var) && var->varlevelsup == 0 && var->varno == 1 &&
+			!upper->jointree->fromlist && var->varattno == column && entry->resname)
 			return entry->resname;
 	}
 	return psprintf("column%d", column);
 }
 
-static RangeTblEntry *
-make_entry(HfStatement *statement, const HfCut *cut)
+RangeTblEntry *
+hf_stand_in_make(HfStatement *statement, const HfCut *cut, bool has_local_conditions)
 {
 	RangeTblEntry *entry = makeNode(RangeTblEntry);
 	HfStandIn *stand_in = palloc(sizeof(HfStandIn));
@@ -79,8 +84,7 @@ make_entry(HfStatement *statement, const HfCut *cut)
 	List *names = NIL;
 	ListCell *cell;
 
-	*stand_in =
-		(HfStandIn){statement, *cut->pushed, cut->reasons, cut->upper->jointree->quals != NULL};
+	*stand_in = (HfStandIn){statement, *cut->pushed, cut->reasons, has_local_conditions};
 	entry->rtekind = RTE_VALUES;
 
 	/* With a single row the planner would do away with the list. */
@@ -108,9 +112,10 @@ hf_install_cut(Query *query, HfStatement *statement, const HfCut *cut, bool rech
 	query->hasRecursive = false;
 	query->setOperations = NULL;
 	query->hasSubLinks = true;
-	query->rtable = lcons(make_entry(statement, cut), query->rtable);
+	query->rtable =
+		lcons(hf_stand_in_make(statement, cut, query->jointree->quals != NULL), query->rtable);
 	hf_forget_checked_entries(query);
-	collect_relations((Node *) cut->pushed->bound, &(Collection){.target = query});
+	hf_keep_relations(query, cut->pushed);
 
 	/* A condition keeps it from becoming an arm of an Append, whose size is fixed too early. */
 	reference->rtindex = 1;
@@ -118,8 +123,7 @@ hf_install_cut(Query *query, HfStatement *statement, const HfCut *cut, bool rech
 	if (!query->jointree->quals)
 		query->jointree->quals = makeBoolConst(true, false);
 
-	/* OFFSET 0 keeps it a subquery, whose row is kept for the case that a locked one has changed.
-	 */
+	/* OFFSET 0 keeps it a subquery, whose row is kept in case a locked one has changed. */
 	if (rechecked && !query->limitOffset)
 		query->limitOffset = (Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
 												Int64GetDatum(0), false, FLOAT8PASSBYVAL);

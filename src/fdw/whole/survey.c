@@ -74,7 +74,8 @@ is_call(Node *node)
 	if (IsA(node, OpExpr))
 		return OidIsValid(((OpExpr *) node)->inputcollid) &&
 			   !op_mergejoinable(((OpExpr *) node)->opno, TEXTOID) && contain_var_clause(node);
-	return (IsA(node, FuncExpr) || IsA(node, CoerceViaIO)) && contain_var_clause(node);
+	return (IsA(node, FuncExpr) || IsA(node, CoerceViaIO) || IsA(node, SubLink)) &&
+		   contain_vars_of_level(node, 0);
 }
 
 static bool
@@ -100,14 +101,14 @@ visit(Node *node, void *context)
 		walk.depth++;
 		if (!walk.in_expression)
 		{
-			survey->other_rows |= query->commandType != CMD_SELECT || query->rowMarks;
+			survey->must_stay |= query->commandType != CMD_SELECT || query->rowMarks;
 			survey->many_steps |= query->cteList || (walk.depth == 0 ? has_many_steps(query)
 																	 : !hf_query_is_plain(query));
 		}
 		return query_tree_walker(query, visit, &walk,
 								 QTW_EXAMINE_RTES_BEFORE | QTW_IGNORE_JOINALIASES);
 	}
-	survey->other_rows |= node && IsA(node, Var) && is_nullable_record((Var *) node);
+	survey->must_stay |= node && IsA(node, Var) && is_nullable_record((Var *) node);
 	survey->groups_with_calls |= node && is_call(node);
 	walk.in_expression |= node && IsA(node, SubLink);
 	return expression_tree_walker(node, visit, &walk);
@@ -119,6 +120,7 @@ hf_survey(Query *query)
 	HfSurvey survey = {0};
 
 	visit((Node *) query, &(Walk){.survey = &survey, .depth = -1});
+	survey.other_rows |= survey.must_stay;
 	survey.many_steps = survey.tables > 1 || (survey.tables == 1 && survey.many_steps);
 	survey.groups_with_calls &= survey.tables > 0 && hf_query_is_grouped(query);
 	return survey;

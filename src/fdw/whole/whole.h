@@ -68,13 +68,18 @@ extern HfRequest *hf_statement_translate(HfStatement *statement, Query *bound);
 /* statement.c: the request for a scan, with its key filters.  NULL if it is no longer accepted. */
 extern HfRequest *hf_statement_request(HfStatement *statement, Query *bound);
 
+/* sizes.c: of the largest table in a query or range table entry; infinite for a foreign one. */
+extern double hf_most_local_rows(Node *node);
+extern double hf_most_remote_rows(const HfPushed *pushed);
+
 /* survey.c */
 typedef struct HfSurvey
 {
 	int tables;		 /* joinable ones, also in subqueries of expressions */
+	bool must_stay;	 /* it changes or locks rows, or has a Var that only the planner can resolve */
 	bool other_rows; /* FROM, at any depth, has something else, or a WITH query from outside */
 	bool many_steps; /* it takes more than one HfRequest can say */
-	bool groups_with_calls; /* it groups, and calls functions that might stay local */
+	bool groups_with_calls; /* it groups, and has functions or subqueries that might stay local */
 } HfSurvey;
 
 extern HfSurvey hf_survey(Query *query);
@@ -104,11 +109,33 @@ typedef struct HfCut
 /* Cuts a prepared query above the largest part that is accepted. */
 extern HfCut hf_cut(HfStatement *statement, Query *query);
 
-/*
- * early_groups.c: where it pays, makes a cut whose upper part groups fetch partial groups.  "rows"
- * is its lower part, and "columns" are what that gives.
- */
-extern void hf_group_early(HfStatement *statement, const Query *rows, List *columns, HfCut *cut);
+/* Leaves in the WHERE of a query without outputs what is accepted, and gives the rest. */
+extern List *hf_divide_where(HfStatement *statement, Query *query, List **reasons);
+
+/* The rows from which the upper part of a cut forms its groups. */
+typedef struct HfLowerRows
+{
+	const Query *query; /* without outputs */
+	List *columns;		/* in that query's terms */
+	int index;			/* of the Vars that stand for those in the upper part */
+} HfLowerRows;
+
+/* early_groups.c: where it pays, makes the cut fetch partial groups in place of those rows. */
+extern bool hf_group_early(HfStatement *statement, const HfLowerRows *lower, HfCut *cut);
+
+/* beside.c: does likewise, in place, to a prepared query that has other rows too. */
+extern bool hf_group_beside_other_rows(HfStatement *statement, Query *query);
+
+/* Holds a place in a range table. */
+static inline RangeTblEntry *
+hf_blank_entry(void)
+{
+	RangeTblEntry *entry = makeNode(RangeTblEntry);
+
+	entry->rtekind = RTE_RESULT;
+	entry->eref = makeAlias("*RESULT*", NIL);
+	return entry;
+}
 
 /* assemble.c: appends the key to the target list.  The flags are those of HfQuery's sort keys. */
 extern SortGroupClause *hf_add_key(Query *query, Node *key, int flags);
@@ -121,6 +148,12 @@ typedef struct HfStandIn
 	List *reasons;
 	bool has_local_conditions;
 } HfStandIn;
+
+extern RangeTblEntry *hf_stand_in_make(HfStatement *statement, const HfCut *cut,
+									   bool has_local_conditions);
+
+/* Appends entries by which the statement's tables are locked and have their privileges checked. */
+extern void hf_keep_relations(Query *query, const HfPushed *pushed);
 
 /* Makes the query the cut's upper part.  "rechecked" says that rows may be changed or locked. */
 extern void hf_install_cut(Query *query, HfStatement *statement, const HfCut *cut, bool rechecked);
