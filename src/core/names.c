@@ -9,6 +9,7 @@
 #include "catalog/namespace.h"
 #include "common/string.h"
 #include "mb/pg_wchar.h"
+#include "utils/fmgrprotos.h"
 
 #include "core/names.h"
 
@@ -100,6 +101,13 @@ hf_matches(const char *pattern, const char *text)
 		g_hash_table_insert(compiled, unconstify(char *, pattern), regex);
 	}
 	return g_regex_match(regex, text, 0, NULL);
+}
+
+Datum
+hf_numeric_parse(const char *text)
+{
+	return DirectFunctionCall3(numeric_in, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
+							   Int32GetDatum(-1));
 }
 
 int

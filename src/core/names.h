@@ -26,6 +26,9 @@ extern List *hf_split_commas(const char *text);
 /* The pattern is a Perl-style regular expression, and must be a string literal. */
 extern bool hf_matches(const char *pattern, const char *text);
 
+/* Of any precision and scale.  A text that is no number is an error. */
+extern Datum hf_numeric_parse(const char *text);
+
 /* Moves a string from GLib's heap to the current memory context. */
 extern char *hf_adopt_string(char *string);
 

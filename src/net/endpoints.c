@@ -56,6 +56,15 @@ hf_endpoints_parse(const char *text, int default_port)
 	return text[-1] == '\0' ? endpoints : NIL;
 }
 
+List *
+hf_endpoints_of_url(const char *url)
+{
+	const char *host = strstr(url, "://") + strlen("://");
+
+	return hf_endpoints_parse(pnstrdup(host, strcspn(host, "/")),
+							  strncmp(url, "https:", strlen("https:")) == 0 ? 443 : 80);
+}
+
 bool
 hf_wait_for_any(struct pollfd *descriptors, int count, int timeout_ms, HfWait wait)
 {

@@ -20,6 +20,9 @@ typedef struct HfEndpoint
 /* HfEndpoints from "a,b:2181,[::1]:2181", or NIL if that is malformed. */
 extern List *hf_endpoints_parse(const char *text, int default_port);
 
+/* Likewise, the one of an http: or https: URL. */
+extern List *hf_endpoints_of_url(const char *url);
+
 /* As poll(), but it serves interrupts, and a timeout of 0 is none.  False if the time ran out. */
 extern bool hf_wait_for_any(struct pollfd *descriptors, int count, int timeout_ms, HfWait wait);
 
