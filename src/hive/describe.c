@@ -6,11 +6,10 @@
 
 #include "miscadmin.h"
 
-#include "accumulo/hive_table.h"
-#include "hbase/hive_table.h"
 #include "hive/describe.h"
 #include "hive/file_schema.h"
 #include "hive/formats.h"
+#include "hive/handlers.h"
 #include "core/names.h"
 #include "hive/remote/tables.h"
 #include "hive/spark.h"
@@ -70,19 +69,6 @@ describe(const HfTableDescriptor *descriptor, const HfProblem *problem)
 	return table;
 }
 
-/* Without a server for its store, such a table is left to HiveServer2 if there is one. */
-static const HfHiveHandler *
-handler_of(const HfLogin *login, const HfTableDescriptor *descriptor)
-{
-	const HfHiveHandler *handler =
-		hf_handler_stores(&hf_hbase_handler, descriptor) ? &hf_hbase_handler : &hf_accumulo_handler;
-
-	if (hf_option(&login->options, "hiveserver2") &&
-		!hf_option(&login->options, handler->server_option))
-		return NULL;
-	return hf_handler_stores(handler, descriptor) ? handler : NULL;
-}
-
 static List *
 describe_from_metastore(const HfLogin *login, const char *database, List *names)
 {
@@ -96,7 +82,7 @@ describe_from_metastore(const HfLogin *login, const char *database, List *names)
 	foreach(cell, hf_metastore_tables(login, database, batch))
 	{
 		HfTableDescriptor *descriptor = lfirst(cell);
-		const HfHiveHandler *handler = handler_of(login, descriptor);
+		const HfHiveHandler *handler = hf_handler_of(login, descriptor);
 		const HfProblem *problem;
 		HfRouting routing;
 
