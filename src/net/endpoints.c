@@ -1,18 +1,10 @@
 /*
  * endpoints.c
- *		Lists of hosts and ports, and waiting on several sockets.
+ *		Lists of hosts and ports.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "storage/pmsignal.h"
-#include "utils/timestamp.h"
-#include "utils/wait_event.h"
-
 #include "net/endpoints.h"
-
-/* A signal that comes just before poll() does not end it. */
-#define POLL_SLICE_MS 100
 
 #define BLANKS " \t\r\n"
 #define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
@@ -63,27 +55,4 @@ hf_endpoints_of_url(const char *url)
 
 	return hf_endpoints_parse(pnstrdup(host, strcspn(host, "/")),
 							  strncmp(url, "https:", strlen("https:")) == 0 ? 443 : 80);
-}
-
-bool
-hf_wait_for_any(struct pollfd *descriptors, int count, int timeout_ms, HfWait wait)
-{
-	TimestampTz deadline = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), timeout_ms);
-
-	for (;;)
-	{
-		long left = timeout_ms ? TimestampDifferenceMilliseconds(GetCurrentTimestamp(), deadline)
-							   : POLL_SLICE_MS;
-		int ready;
-
-		CHECK_FOR_INTERRUPTS();
-		pgstat_report_wait_start(hf_wait_event(wait));
-		ready = poll(descriptors, count, (int) Min(left, POLL_SLICE_MS));
-		pgstat_report_wait_end();
-		if (ready > 0 || left == 0)
-			return ready > 0;
-		if (!PostmasterIsAlive())
-			ereport(FATAL, (errcode(ERRCODE_ADMIN_SHUTDOWN),
-							errmsg("terminating connection due to unexpected postmaster exit")));
-	}
 }

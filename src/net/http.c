@@ -9,21 +9,17 @@
 #include "lib/ilist.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
-#include "storage/ipc.h"
-#include "storage/pmsignal.h"
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
-#include "core/spool.h"
 #include "core/names.h"
+#include "core/spool.h"
 #include "net/http.h"
+#include "net/pause.h"
 #include "storage/transfer.h"
 
 /* A transfer pauses while this much of it is unread. */
 #define INBOX_SIZE (128 * 1024)
-
-/* Signals end a wait at once; this only bounds the race with one that comes just before it. */
-#define POLL_MS 100
 
 #define IDLE_CONNECTIONS 8L
 
@@ -201,7 +197,6 @@ kerberos_host(const HfSecurity *security, const char *url)
 	return hf_adopt_string(host);
 }
 
-/* libcurl sends a request again if a kept connection ends without a reply. */
 static int
 refuse_to_repeat(void *arg, char *peer, char *own, int peer_port, int own_port)
 {
@@ -214,11 +209,11 @@ refuse_to_repeat(void *arg, char *peer, char *own, int peer_port, int own_port)
 }
 
 static HfHttpCall *
-start_call(HfHttpClient *client, const char *url, const char *content_type,
-		   const StringInfoData *body, const char *token)
+start_call(HfHttpClient *client, HfHttpRequest request, const char *token)
 {
 	HfHttpCall *call = palloc0(sizeof(HfHttpCall));
-	const char *type_header = body ? psprintf("Content-Type: %s", content_type) : NULL;
+	const StringInfoData *body = request.body;
+	const char *type_header = body ? psprintf("Content-Type: %s", request.content_type) : NULL;
 	const char *login_header = token ? psprintf("Authorization: %s", token) : NULL;
 
 	call->server_name = pstrdup(client->settings.server_name);
@@ -235,12 +230,12 @@ start_call(HfHttpClient *client, const char *url, const char *content_type,
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &call->cleanup);
 
 	apply_settings(call->transfer, &client->settings);
-	curl_easy_setopt(call->transfer, CURLOPT_URL, url);
+	curl_easy_setopt(call->transfer, CURLOPT_URL, request.url);
 	curl_easy_setopt(call->transfer, CURLOPT_PRIVATE, call);
 	curl_easy_setopt(call->transfer, CURLOPT_ERRORBUFFER, call->error);
 	curl_easy_setopt(call->transfer, CURLOPT_WRITEFUNCTION, receive);
 	curl_easy_setopt(call->transfer, CURLOPT_WRITEDATA, call);
-	if (client->settings.never_repeats)
+	if (request.only_once)
 	{
 		curl_easy_setopt(call->transfer, CURLOPT_PREREQFUNCTION, refuse_to_repeat);
 		curl_easy_setopt(call->transfer, CURLOPT_PREREQDATA, call);
@@ -264,21 +259,19 @@ start_call(HfHttpClient *client, const char *url, const char *content_type,
 }
 
 HfHttpCall *
-hf_http_start(HfHttpClient *client, const char *url, const char *content_type,
-			  const StringInfoData *body)
+hf_http_start(HfHttpClient *client, HfHttpRequest request)
 {
-	const char *host = kerberos_host(client->settings.security, url);
+	const char *host = kerberos_host(client->settings.security, request.url);
 
-	return start_call(client, url, content_type, body,
+	return start_call(client, request,
 					  host ? hf_security_negotiate(client->settings.security, host) : NULL);
 }
 
 bool
-hf_http_post_quietly(HfHttpClient *client, const char *url, const char *content_type,
-					 const StringInfoData *body, int timeout_ms)
+hf_http_send_quietly(HfHttpClient *client, HfHttpRequest request, int timeout_ms)
 {
 	const HfSecurity *security = client->settings.security;
-	const char *host = kerberos_host(security, url);
+	const char *host = kerberos_host(security, request.url);
 	TimestampTz start = GetCurrentTimestamp();
 	char *token = NULL;
 	HfHttpCall *call;
@@ -295,10 +288,10 @@ hf_http_post_quietly(HfHttpClient *client, const char *url, const char *content_
 	if (!AcquireExternalFD())
 		return false;
 	ReleaseExternalFD();
-	call = start_call(client, url, content_type, body, token);
+	call = start_call(client, request, token);
 	while (call->client && !TimestampDifferenceExceeds(start, GetCurrentTimestamp(), timeout_ms))
 	{
-		curl_multi_poll(client->multi, NULL, 0, POLL_MS, NULL);
+		curl_multi_poll(client->multi, NULL, 0, HF_POLL_MS, NULL);
 		advance(client);
 	}
 	abandon_call(call);
@@ -353,13 +346,11 @@ wait_for(List *calls, bool counts_backlog)
 			ereport(ERROR, (errcode(ERRCODE_CONNECTION_FAILURE),
 							errmsg("server \"%s\" did not answer in time", first->server_name),
 							errhint("If it is only slow, raise its option \"read_timeout\".")));
-		if (!PostmasterIsAlive())
-			proc_exit(1);
 
 		pgstat_report_wait_start(hf_wait_event(client->settings.wait));
-		curl_multi_poll(client->multi, NULL, 0, POLL_MS, NULL);
+		curl_multi_poll(client->multi, NULL, 0, HF_POLL_MS, NULL);
 		pgstat_report_wait_end();
-		CHECK_FOR_INTERRUPTS();
+		hf_check_after_poll();
 		advance(client);
 	}
 	return ready;

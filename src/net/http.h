@@ -28,21 +28,25 @@ typedef struct HfHttpSettings
 	long connect_timeout_ms; /* 0 for none */
 	long read_timeout_ms;
 	HfWait wait;
-	bool never_repeats; /* a request whose reply was lost */
 } HfHttpSettings;
+
+typedef struct HfHttpRequest
+{
+	const char *url;
+	const char *content_type;
+	const StringInfoData *body; /* NULL for a GET; it must last as long as the call */
+	bool only_once; /* else it is sent again if a kept connection ends without a reply */
+} HfHttpRequest;
 
 /* NULL if the URL can be the base of others, else what is wrong with it. */
 extern const char *hf_http_url_fault(const char *url);
 
 extern HfHttpClient *hf_http_client_create(const HfHttpSettings *settings);
 
-/* Starts a POST, or a GET if there is no body.  The body must last as long as the call. */
-extern HfHttpCall *hf_http_start(HfHttpClient *client, const char *url, const char *content_type,
-								 const StringInfoData *body);
+extern HfHttpCall *hf_http_start(HfHttpClient *client, HfHttpRequest request);
 
-/* For cleaning up: a POST that raises no error and heeds no cancel.  True for status 200. */
-extern bool hf_http_post_quietly(HfHttpClient *client, const char *url, const char *content_type,
-								 const StringInfoData *body, int timeout_ms);
+/* For cleaning up: it raises no error and heeds no cancel.  True for status 200. */
+extern bool hf_http_send_quietly(HfHttpClient *client, HfHttpRequest request, int timeout_ms);
 
 /* The functions below wait, and raise an error if a transfer fails. */
 

@@ -10,7 +10,7 @@
 #include <json.h>
 #undef json_object
 
-/* NULL if the text is not one whole JSON value. */
+/* NULL if the text does not start with a whole JSON value. */
 extern HfJson *hf_json_parse(const char *text);
 
 /* These take NULL for an object, and give NULL, 0 or false for what is absent or of another type.

@@ -1,11 +1,12 @@
 /*
  * pause.c
- *		A wait between two attempts, which honours cancel.
+ *		Waits that honour cancel.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 #include "storage/latch.h"
+#include "storage/pmsignal.h"
 #include "utils/timestamp.h"
 
 #include "core/waits.h"
@@ -24,4 +25,19 @@ hf_pause(long milliseconds)
 		ResetLatch(MyLatch);
 		CHECK_FOR_INTERRUPTS();
 	}
+}
+
+void
+hf_check_after_poll(void)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (!PostmasterIsAlive())
+		ereport(FATAL, (errcode(ERRCODE_ADMIN_SHUTDOWN),
+						errmsg("terminating connection due to unexpected postmaster exit")));
+}
+
+bool
+hf_is_cancelled(void)
+{
+	return (QueryCancelPending || ProcDiePending) && INTERRUPTS_CAN_BE_PROCESSED();
 }

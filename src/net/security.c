@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 
 #include "core/names.h"
+#include "net/pause.h"
 #include "net/security.h"
 
 static const char *
@@ -126,16 +127,16 @@ hf_security_load(const HfLogin *login, HfService service)
 	return security;
 }
 
-bool
-hf_security_is_cancelled(void *unused)
+static bool
+is_cancelled(void *unused)
 {
-	return (QueryCancelPending || ProcDiePending) && INTERRUPTS_CAN_BE_PROCESSED();
+	return hf_is_cancelled();
 }
 
 HfKerberosTarget
 hf_security_target(const HfSecurity *security, const char *host)
 {
-	return (HfKerberosTarget){security->service_principal, host, hf_security_is_cancelled};
+	return (HfKerberosTarget){security->service_principal, host, is_cancelled};
 }
 
 static void raise_failure(const HfKerberosFailure *failure) __attribute__((noreturn));

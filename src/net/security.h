@@ -38,7 +38,6 @@ typedef struct HfSecurity
  */
 extern HfSecurity *hf_security_load(const HfLogin *login, HfService service);
 
-extern bool hf_security_is_cancelled(void *unused);
 extern HfKerberosTarget hf_security_target(const HfSecurity *security, const char *host);
 
 /* These two raise errors.  They give an Authorization header's value, and our principal. */

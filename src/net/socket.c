@@ -8,6 +8,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -17,7 +18,7 @@
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
-#include "net/endpoints.h"
+#include "net/pause.h"
 #include "net/socket_layer.h"
 
 #define LOOKUP_POLL_NS (20 * 1000 * 1000)
@@ -27,7 +28,6 @@ struct HfSocket
 	int descriptor; /* -1 when closed */
 	int timeout_ms;
 	bool serves_interrupts;
-	HfWait wait;
 	uint32 wait_event;
 	HfSocketLayer *top; /* may be NULL */
 	char error[512];
@@ -83,7 +83,7 @@ may_go_on(HfSocket *sock, TimestampTz deadline)
 {
 	if (sock->serves_interrupts)
 		CHECK_FOR_INTERRUPTS();
-	else if ((QueryCancelPending || ProcDiePending) && INTERRUPTS_CAN_BE_PROCESSED())
+	else if (hf_is_cancelled())
 		return fail(sock, "interrupted");
 	if (GetCurrentTimestamp() < deadline)
 		return true;
@@ -179,7 +179,6 @@ hf_socket_serve_interrupts(HfSocket *sock)
 void
 hf_socket_name_waits(HfSocket *sock, HfWait wait)
 {
-	sock->wait = wait;
 	sock->wait_event = hf_wait_event(wait);
 }
 
@@ -447,6 +446,25 @@ holds_input(const HfSocket *sock)
 	return false;
 }
 
+static void
+poll_until(struct pollfd *descriptors, int count, TimestampTz deadline, uint32 wait_event)
+{
+	long left;
+	int ready;
+
+	do
+	{
+		TimestampTz now = GetCurrentTimestamp();
+
+		left = TimestampDifferenceMilliseconds(
+			now, Min(deadline, TimestampTzPlusMilliseconds(now, HF_POLL_MS)));
+		pgstat_report_wait_start(wait_event);
+		ready = poll(descriptors, count, (int) left);
+		pgstat_report_wait_end();
+		hf_check_after_poll();
+	} while (ready <= 0 && left > 0);
+}
+
 int
 hf_socket_wait_any(List *sockets, int timeout_ms)
 {
@@ -461,7 +479,8 @@ hf_socket_wait_any(List *sockets, int timeout_ms)
 	descriptors = palloc(sizeof(struct pollfd) * count);
 	for (int i = 0; i < count; i++)
 		descriptors[i] = (struct pollfd){hf_socket_descriptor(list_nth(sockets, i)), POLLIN};
-	hf_wait_for_any(descriptors, count, timeout_ms, ((HfSocket *) linitial(sockets))->wait);
+	poll_until(descriptors, count, deadline_after(timeout_ms),
+			   ((HfSocket *) linitial(sockets))->wait_event);
 	for (int i = 0; i < count && ready < 0; i++)
 		if (descriptors[i].revents)
 			ready = i;

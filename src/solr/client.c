@@ -32,8 +32,9 @@ asks_for_login(const HfSolrClient *client, HfHttpSettings settings)
 	anonymous.kerberos = NULL;
 	settings.security = &anonymous;
 	settings.user = settings.token = NULL;
-	status = hf_http_status(hf_http_start(hf_http_client_create(&settings),
-										  psprintf("%s/admin/cores", client->url), NULL, NULL));
+	status =
+		hf_http_status(hf_http_start(hf_http_client_create(&settings),
+									 (HfHttpRequest){psprintf("%s/admin/cores", client->url)}));
 	MemoryContextDelete(MemoryContextSwitchTo(caller));
 	return status == HTTP_UNAUTHORIZED;
 }
@@ -152,7 +153,7 @@ detail_from(const char *message)
 {
 	int length = pg_encoding_mbcliplen(PG_UTF8, message, (int) strlen(message), MAX_MESSAGE_BYTES);
 
-	return errdetail_internal("%s", hf_from_utf8(pnstrdup(message, length)));
+	return errdetail_internal("%s", hf_printable(pnstrdup(message, length)));
 }
 
 static void
@@ -250,10 +251,10 @@ hf_solr_parse(const char *reply)
 HfHttpCall *
 hf_solr_start_get(HfSolrClient *client, const char *path)
 {
-	return hf_http_start(client->http,
-						 psprintf("%s/%s%cwt=json&indent=false&omitHeader=true", client->url, path,
-								  strchr(path, '?') ? '&' : '?'),
-						 NULL, NULL);
+	const char *url = psprintf("%s/%s%cwt=json&indent=false&omitHeader=true", client->url, path,
+							   strchr(path, '?') ? '&' : '?');
+
+	return hf_http_start(client->http, (HfHttpRequest){url});
 }
 
 char *
@@ -294,8 +295,9 @@ hf_solr_send(HfSolrClient *client, const char *url, List *params)
 	appendStringInfoString(body, "&wt=javabin&expandMacros=false&shards.tolerant=false"
 								 "&omitHeader=false&echoParams=none&fq=");
 	reply->client = client;
-	reply->call =
-		hf_http_start(client->http, url, "application/x-www-form-urlencoded; charset=UTF-8", body);
+	reply->call = hf_http_start(
+		client->http,
+		(HfHttpRequest){url, "application/x-www-form-urlencoded; charset=UTF-8", body});
 	return reply;
 }
 

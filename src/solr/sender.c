@@ -60,8 +60,12 @@ post(const HfSolrSender *sender, Request *request)
 						 Max(shard->state_version, sender->newest_state));
 	if (request->is_partly_done)
 		appendStringInfoString(url, "&failOnVersionConflicts=false");
-	request->call = hf_http_start(sender->client->http, url->data,
-								  "application/json; charset=UTF-8", request->body);
+
+	/* Sent again, it would add keyless documents twice, and others would conflict with themselves.
+	 */
+	request->call = hf_http_start(sender->client->http,
+								  (HfHttpRequest){url->data, "application/json; charset=UTF-8",
+												  request->body, .only_once = true});
 	MemoryContextSwitchTo(caller);
 }
 
@@ -97,7 +101,7 @@ receive(HfSolrSender *sender, const Request *request)
 		ereport(
 			ERROR,
 			(errcode(ERRCODE_FDW_ERROR), errmsg("Solr refused %d changes", list_length(errors)),
-			 errdetail_internal("%s", hf_from_utf8(json_object_to_json_string(linitial(errors))))));
+			 errdetail_internal("%s", hf_printable(json_object_to_json_string(linitial(errors))))));
 	sender->newest_state = Max(sender->newest_state, json_object_get_int(state));
 	MemoryContextDelete(MemoryContextSwitchTo(caller));
 }

@@ -182,8 +182,7 @@ hf_remote_link_open(const HfLogin *login)
 						  .security = link->login.security,
 						  .connect_timeout_ms = hf_option_ms(&login->options, "connect_timeout"),
 						  .read_timeout_ms = hf_option_ms(&login->options, "read_timeout"),
-						  .wait = HF_WAIT_HIVESERVER2,
-						  .never_repeats = true}); /* it would give the next rows */
+						  .wait = HF_WAIT_HIVESERVER2});
 	link->call_context =
 		AllocSetContextCreate(CurrentMemoryContext, "hivefed HTTP call", ALLOCSET_DEFAULT_SIZES);
 	link->is_in_step = true;
@@ -195,6 +194,13 @@ fail(HfRemoteLink *link, const char *reason)
 {
 	link->failure = link->failure ?: reason;
 	return false;
+}
+
+/* Sent again, a fetch would give the next rows. */
+static HfHttpRequest
+over_http(const HfRemoteLink *link, const StringInfoData *request)
+{
+	return (HfHttpRequest){link->url, CONTENT_TYPE, request, .only_once = true};
 }
 
 bool
@@ -212,7 +218,7 @@ hf_remote_link_send(HfRemoteLink *link, const StringInfoData *request)
 			   fail(link, hf_socket_error(link->socket));
 	MemoryContextReset(link->call_context);
 	caller = MemoryContextSwitchTo(link->call_context);
-	link->call = hf_http_start(link->client, link->url, CONTENT_TYPE, request);
+	link->call = hf_http_start(link->client, over_http(link, request));
 	MemoryContextSwitchTo(caller);
 	return true;
 }
@@ -328,8 +334,7 @@ hf_remote_link_call_quietly(HfRemoteLink *link, const StringInfoData *request)
 	{
 		MemoryContextReset(link->call_context);
 		MemoryContextSwitchTo(link->call_context);
-		answered =
-			hf_http_post_quietly(link->client, link->url, CONTENT_TYPE, request, QUIET_TIMEOUT_MS);
+		answered = hf_http_send_quietly(link->client, over_http(link, request), QUIET_TIMEOUT_MS);
 	}
 	MemoryContextSwitchTo(caller);
 	return answered;
