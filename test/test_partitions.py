@@ -282,3 +282,15 @@ def test_ten_thousand_partitions(db, hive):
                      FROM unnest('{day-77,day-77,day-1,x/y,day-77}'::text[]) AS d"""
         assert db.column(rescans) == [3, 3, None, 4, 3]
         assert db.value("SELECT sum(a) FROM p") == 7
+
+
+def test_a_file_that_is_replaced_between_rescans(db, table_directory):
+    """INSERT OVERWRITE uses the same names again, and the size may be the same too."""
+    (table_directory / "000000_0").write_text("1\n")
+    os.utime(table_directory / "000000_0", (0, 1))
+    db.execute("""BEGIN; DECLARE c CURSOR FOR
+        SELECT (SELECT max(a) FROM t WHERE a > -g) FROM generate_series(1, 2) g""")
+    assert db.column("FETCH 1 c") == [1]
+    (table_directory / "000000_0").write_text("2\n")
+    assert "changed or removed" in db.error("FETCH 1 c").message_primary
+    db.execute("ROLLBACK")

@@ -185,6 +185,23 @@ def test_a_view_whose_table_has_changed(db, hive3, make_hive_db):
     assert "Table not found" in db.error("TABLE v").message_detail
 
 
+def test_a_materialized_view_and_a_storage_handler(db, hive):
+    tables = hive["4.0"].database("""
+        CREATE TABLE source (n int) STORED AS ORC TBLPROPERTIES ('transactional' = 'true');
+        INSERT INTO source VALUES (1), (2);
+        CREATE MATERIALIZED VIEW kept DISABLE REWRITE AS SELECT n + 1 AS n FROM source;
+        CREATE EXTERNAL TABLE plain STORED AS SEQUENCEFILE LOCATION '${location}/plain'
+            AS SELECT n + 1 AS n FROM source;
+        CREATE EXTERNAL TABLE handled (n int)
+            STORED BY 'org.apache.hadoop.hive.ql.metadata.DefaultStorageHandler'
+            LOCATION '${location}/plain'""")
+    remote_of("4.0", hive).mount(db, tables)
+    for table, kind in (("kept", "materialized view"), ("handled", "storage handler")):
+        query = f"SELECT n FROM {table} WHERE n > 2"
+        assert "WHERE" in sent(db, query)[0] and db.rows(query) == [(3,)]
+        assert kind in db.error(f"INSERT INTO {table} VALUES (1)").message_primary
+
+
 def test_sparks_other_formats(db, hive, spark):
     tables = spark.database(
         """CREATE TABLE lines USING text LOCATION '${location}/lines';

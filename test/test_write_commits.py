@@ -11,7 +11,7 @@ import pytest
 
 from harness.cluster import Cluster
 from harness.database import Database
-from write_fixtures import attach, data_files, leftovers
+from write_fixtures import attach, await_next_second, data_files, leftovers
 
 pytest_plugins = ["write_fixtures"]
 
@@ -242,3 +242,27 @@ def test_more_partitions_than_one_call_takes(db, writable):
     db.execute(f"TRUNCATE t; INSERT INTO t {numbers.format(6, 120)}")
     assert len(database.sql("SHOW PARTITIONS t")) == 120
     assert db.rows("SELECT count(*), min(i) FROM t WHERE i = k") == [(115, 6)]
+
+
+def test_two_addresses_of_one_metastore(db, database):
+    """A copy of a metastore looks the same, so its table is not taken for the other."""
+    for server, host in (("same", "THRIFT://127.0.0.1"), ("alias", "thrift://localhost")):
+        db.execute(f"""CREATE SERVER {server} FOREIGN DATA WRAPPER hivefed_hive
+                       OPTIONS (metastore '{host}:{database.hive.port}')""")
+        attach(db, database, server, server)
+    db.execute("BEGIN; INSERT INTO t SELECT id + 1 FROM alias.t; SAVEPOINT s")
+    assert (ids(db, "same.t"), ids(db, "alias.p")) == ([1, 2], [1])
+    for statement in ("TABLE alias.t", "TRUNCATE alias.t", "SELECT hivefed_drop_table('alias.t')"):
+        assert db.error(statement).sqlstate == "55006"
+        db.execute("ROLLBACK TO s")
+    db.execute("COMMIT")
+    assert ids(db, "alias.t") == [1, 2]
+
+
+def test_a_drop_spares_a_table_that_has_taken_the_name(db, database):
+    db.execute("BEGIN; SELECT hivefed_drop_table('doomed')")
+    await_next_second()
+    database.sql("DROP TABLE doomed;\nCREATE TABLE doomed (id int)")
+    (database.path / "doomed" / "theirs").write_text("5\n")
+    assert db.error("COMMIT").sqlstate == "40001"
+    assert ids(db, "doomed") == [5]

@@ -4,7 +4,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from harness import HIVE_VERSIONS
-from write_fixtures import FORMATS, attach, data_files, leftovers
+from write_fixtures import FORMATS, attach, await_next_second, data_files, leftovers
 
 pytest_plugins = ["write_fixtures"]
 
@@ -298,6 +298,32 @@ def test_writes_that_we_cannot_do_right_are_refused(db, writable_db):
     assert not data_files(database.path)
 
 
+def test_tables_whose_columns_are_not_the_metastores(db, writable):
+    field = '{{"name":"{}","type":{},"nullable":true,"metadata":{{}}}}'.format
+    struct = '{{"type":"struct","fields":[{}]}}'.format
+    schema = struct(field("s", struct(field("a", '"integer"'))) + "," + field("k", '"integer"'))
+    database = writable(
+        f"""CREATE TABLE csv (id int);
+            ALTER TABLE csv SET SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde';
+            CREATE TABLE avro (id int) STORED AS AVRO;
+            ALTER TABLE avro SET TBLPROPERTIES ('avro.schema.url' = '${{location}}/schema');
+            CREATE TABLE sparks (s struct<a:int>) PARTITIONED BY (k int) STORED AS PARQUET
+                TBLPROPERTIES ('spark.sql.sources.provider' = 'parquet',
+                    'spark.sql.partitionProvider' = 'catalog',
+                    'spark.sql.sources.schema' = '{schema}')""",
+        files={
+            "csv/rows": b"1\n",
+            "avro/rows": b"Obj",
+            "schema": b'{"type":"record","name":"r","fields":[{"name":"id","type":"int"}]}',
+        },
+    )
+    db.execute("TRUNCATE csv, avro")
+    assert data_files(database.path) == ["schema"]
+    for value in (1, 2):
+        db.execute(f"INSERT INTO sparks VALUES (jsonb_build_object('a', {value}), 7)")
+    assert sorted(database.sql("SELECT s.a, k FROM sparks")) == [("1", "7"), ("2", "7")]
+
+
 def test_partitions_of_their_own_kind(db, writable):
     database = writable("""CREATE TABLE t (id int) PARTITIONED BY (k string);
         ALTER TABLE t ADD PARTITION (k = 'narrow');
@@ -365,6 +391,7 @@ def test_tables_of_one_name_and_location_in_two_metastores_are_two(db, writable,
     old = writable("CREATE TABLE t (id int) PARTITIONED BY (k int)")
     db.execute("INSERT INTO t VALUES (1, 1)")
     new = hive["3.1"]
+    await_next_second()
     new.sql(f"""CREATE DATABASE {old.name} LOCATION 'file:{old.path}';
         CREATE EXTERNAL TABLE {old.name}.t (id int) PARTITIONED BY (k int) LOCATION 'file:{old.path}/t';""")
     try:

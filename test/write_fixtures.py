@@ -1,6 +1,7 @@
 """What the suites on writes to Hive share."""
 
 import os
+import time
 import uuid
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -20,6 +21,11 @@ def data_files(directory):
 
 def leftovers(directory):
     return [path for path in Path(directory).rglob("*") if path.name.startswith(".hivefed")]
+
+
+def await_next_second():
+    """A metastore notes in whole seconds when a table was created."""
+    time.sleep(1.01 - time.time() % 1)
 
 
 def attach(db, database, schema="public", server="hive"):

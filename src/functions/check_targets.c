@@ -12,6 +12,7 @@
 #include "hive/access.h"
 #include "hive/connector.h"
 #include "hive/formats.h"
+#include "hive/metastore.h"
 #include "hive/metastore_client.h"
 #include "hive/name_nodes.h"
 #include "hive/namespace.h"
@@ -41,11 +42,11 @@ add_address(List *addresses, HfEndpoint endpoint, const char *role, bool is_stor
 }
 
 static List *
-add_hosts(List *addresses, const char *hosts, int default_port, const char *role, bool is_store)
+add_endpoints(List *addresses, List *endpoints, const char *role, bool is_store)
 {
 	ListCell *cell;
 
-	foreach(cell, hf_endpoints_parse(hosts, default_port))
+	foreach(cell, endpoints)
 		addresses = add_address(addresses, *(HfEndpoint *) lfirst(cell), role, is_store);
 	return addresses;
 }
@@ -56,14 +57,7 @@ add_urls(List *addresses, const char *urls, const char *role, bool is_store)
 	ListCell *cell;
 
 	foreach(cell, hf_split_commas(urls))
-	{
-		const char *url = lfirst(cell);
-		const char *host = strstr(url, "//");
-
-		if (host)
-			addresses = add_hosts(addresses, pnstrdup(host + 2, strcspn(host + 2, "/")),
-								  g_str_has_prefix(url, "https") ? 443 : 80, role, is_store);
-	}
+		addresses = add_endpoints(addresses, hf_endpoints_of_url(lfirst(cell)), role, is_store);
 	return addresses;
 }
 
@@ -82,8 +76,7 @@ hive_addresses(const HfLogin *login)
 		addresses =
 			add_address(addresses, (HfEndpoint){address->host, address->port}, "metastore", false);
 	}
-	foreach(cell, hf_remote_link_endpoints(login))
-		addresses = add_address(addresses, *(HfEndpoint *) lfirst(cell), "HiveServer2", true);
+	addresses = add_endpoints(addresses, hf_remote_link_endpoints(login), "HiveServer2", true);
 	foreach(cell, site->clusters)
 		addresses = add_urls(addresses, ((HfHdfsCluster *) lfirst(cell))->urls, "name node", true);
 	for (int i = 0; i < list_length(settings); i += 2)
@@ -108,9 +101,11 @@ hf_server_addresses(const HfLogin *login)
 		if (strcmp(name, "url") == 0)
 			addresses = add_urls(addresses, value, "Solr", false);
 		else if (strcmp(name, "zookeepers") == 0)
-			addresses = add_hosts(addresses, value, HF_ZOOKEEPER_PORT, "ZooKeeper", false);
+			addresses = add_endpoints(addresses, hf_endpoints_parse(value, HF_ZOOKEEPER_PORT),
+									  "ZooKeeper", false);
 		else if (strcmp(name, "masters") == 0)
-			addresses = add_hosts(addresses, value, HF_MASTER_PORT, "HBase master", false);
+			addresses = add_endpoints(addresses, hf_endpoints_parse(value, HF_MASTER_PORT),
+									  "HBase master", false);
 	}
 	return addresses;
 }
@@ -139,13 +134,12 @@ add_table(List *samples, const char *store, const char *schema, const char *tabl
 static const char *
 store_of(const char *location)
 {
-	const char *authority = strstr(location, "://");
+	const char *root = hf_location_root(location);
 	const char *path = hf_location_path(location);
 
 	if (path && hf_path_is_local(path))
 		return "the local disk";
-	return hf_printable(authority ? pnstrdup(location, strchrnul(authority + 3, '/') - location)
-								  : location);
+	return hf_printable(root[0] ? root : location);
 }
 
 static List *

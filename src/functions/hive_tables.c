@@ -15,7 +15,6 @@
 #include "commands/defrem.h"
 #include "commands/extension.h"
 #include "executor/executor.h"
-#include "executor/spi.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -35,12 +34,14 @@
 #include "utils/snapmgr.h"
 #include "utils/varlena.h"
 
+#include "core/attempt.h"
 #include "core/compat.h"
+#include "fdw/import.h"
 #include "functions/hive_tables.h"
 #include "functions/result_types.h"
-#include "hive/connector.h"
 #include "hive/namespace.h"
-#include "hive/write/tables.h"
+#include "hive/write/create.h"
+#include "hive/write/remove.h"
 #include "hive/write/target.h"
 
 PG_FUNCTION_INFO_V1(hivefed_create_table);
@@ -70,17 +71,12 @@ refuse(const char *what)
 static const HfLogin *
 log_in(Oid server)
 {
-	const HfLogin *login;
+	const char *name = GetForeignServer(server)->servername;
 
 	if (!hf_is_hive_server(server))
-		ereport(ERROR,
-				(errcode(ERRCODE_WRONG_OBJECT_TYPE), errmsg("server \"%s\" is not a Hive server",
-															GetForeignServer(server)->servername)));
-	login = hf_login_make(&hf_hive_connector, server, GetUserId());
-	if (hf_server_usage(server, GetUserId()) != ACLCHECK_OK)
-		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_SERVER, login->server_name);
-	hf_hive_connector.authorize(login);
-	return login;
+		ereport(ERROR, (errcode(ERRCODE_WRONG_OBJECT_TYPE),
+						errmsg("server \"%s\" is not a Hive server", name)));
+	return hf_use_server(name);
 }
 
 static HfNewTable
@@ -396,8 +392,7 @@ hivefed_drop_table(PG_FUNCTION_ARGS)
 {
 	Oid relid = PG_GETARG_OID(0);
 	const char *name = get_rel_name(relid);
-	const char *schema;
-	const char *remote_schema;
+	const char *database;
 	const char *remote_name;
 	const ForeignTable *table;
 	const HfLogin *login;
@@ -407,20 +402,16 @@ hivefed_drop_table(PG_FUNCTION_ARGS)
 		ereport(ERROR,
 				(errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				 errmsg("\"%s\" is not a foreign table", name ? name : psprintf("%u", relid))));
-	schema = get_namespace_name(get_rel_namespace(relid));
 	table = GetForeignTable(relid);
 	login = log_in(table->serverid);
+	database = hf_database_of_table(table);
+	remote_name = hf_name_of_table(table);
 	options = (HfOptions){login->options.known, list_concat(table->options, login->options.values)};
 
 	/* This checks who owns it and what depends on it. */
-	SPI_connect();
-	SPI_execute(psprintf("DROP FOREIGN TABLE %s", quote_qualified_identifier(schema, name)), false,
-				0);
-	SPI_finish();
-
-	remote_schema = hf_option(&options, "schema_name");
-	remote_name = hf_option(&options, "table_name");
-	hf_hive_drop(login, &options, remote_schema ? remote_schema : schema,
-				 remote_name ? remote_name : name);
+	hf_run_ddl(
+		psprintf("DROP FOREIGN TABLE %s",
+				 quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)), name)));
+	hf_hive_drop(login, &options, database, remote_name);
 	PG_RETURN_VOID();
 }

@@ -131,16 +131,15 @@ match_or_drop_tables(Mount *mount)
 		if (table->serverid != mount->login->server ||
 			pg_strcasecmp(hf_database_of_table(table), mount->database) != 0)
 			continue;
-		remote = hf_option(&(HfOptions){mount->login->options.known, table->options}, "table_name");
-		position = hf_field_position(mount->positions, hf_to_utf8(remote ? remote : local));
+		remote = hf_name_of_table(table);
+		position = hf_field_position(mount->positions, hf_to_utf8(remote));
 		if (position < 0)
 		{
 			drop(mount, local);
 			continue;
 		}
 		hash_search(mount->taken, local, HASH_ENTER, NULL);
-		if (!OidIsValid(mount->foreign_tables[position]) || !remote ||
-			pg_strcasecmp(local, remote) == 0)
+		if (!OidIsValid(mount->foreign_tables[position]) || pg_strcasecmp(local, remote) == 0)
 			mount->foreign_tables[position] = table->relid;
 	}
 }

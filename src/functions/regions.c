@@ -18,10 +18,10 @@
 #include "accumulo/table.h"
 #include "accumulo/tablets.h"
 #include "cells/split_plan.h"
+#include "core/names.h"
 #include "fdw/fdw.h"
 #include "hbase/reshape.h"
 #include "hbase/table.h"
-#include "core/names.h"
 
 #define MAX_PLANNED_REGIONS 100000
 #define ROWS_PER_FETCH 1000
@@ -40,8 +40,7 @@ typedef struct Target
 	const char *name; /* HBase's */
 	HfCluster *cluster;
 
-	bool on_accumulo; /* then this takes the place of the two above: */
-	const HfAccumuloTable *accumulo;
+	const HfAccumuloTable *accumulo; /* if not NULL, in the place of the two above */
 } Target;
 
 /* Turns a column of the source query into a field of the key. */
@@ -78,7 +77,7 @@ open_target(Oid relid)
 	table = hf_open_foreign_table(relid, GetUserId(), true);
 	accumulo = table->remote;
 	if (connector == &hf_accumulo_connector)
-		return (Target){table, &accumulo->layout.key, .on_accumulo = true, .accumulo = accumulo};
+		return (Target){table, &accumulo->layout.key, .accumulo = accumulo};
 	remote = table->remote;
 	return (Target){table, &remote->layout.key, remote->name, hf_connection_get(table->login)};
 }
@@ -127,7 +126,7 @@ hivefed_regions(PG_FUNCTION_ARGS)
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
-	if (target.on_accumulo)
+	if (target.accumulo)
 	{
 		return_tablets(fcinfo, &target);
 		PG_RETURN_VOID();
@@ -249,7 +248,7 @@ plan_regions(FunctionCallInfo fcinfo, const Target *target)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 						errmsg("regions_per_bucket must be from 1 to %d for \"%s\"", limit,
 							   target->table->name)));
-	if (!target->on_accumulo)
+	if (!target->accumulo)
 		hf_regions_of(target->cluster, target->name);
 	return hf_split_planner_finish(read_source(target, text_to_cstring(PG_GETARG_TEXT_PP(1))),
 								   wanted);
@@ -266,7 +265,7 @@ plan_and_split(FunctionCallInfo fcinfo, bool apply)
 
 	for (int i = 0; i < count; i++)
 		keys[i] = ((HfPlannedRegion *) list_nth(plan, i))->start;
-	if (apply && target.on_accumulo)
+	if (apply && target.accumulo)
 		hf_tablets_split(target.accumulo->instance, target.accumulo->id, keys, count, existed);
 	else if (apply)
 		hf_regions_split(target.cluster, target.name, keys, count, existed);
@@ -300,7 +299,7 @@ hivefed_merge(PG_FUNCTION_ARGS)
 {
 	Target target = open_target(PG_GETARG_OID(0));
 
-	if (target.on_accumulo)
+	if (target.accumulo)
 		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 						errmsg("cannot merge the tablets of an Accumulo table"),
 						errhint("Use the command merge in Accumulo's shell.")));

@@ -24,7 +24,7 @@
 #include "hive/connector.h"
 #include "hive/namespace.h"
 #include "hive/source.h"
-#include "hive/write/tables.h"
+#include "hive/write/create.h"
 
 #define MAX_DIGITS 38
 

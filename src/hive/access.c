@@ -14,8 +14,8 @@
 #include "core/names.h"
 #include "engine/error.h"
 #include "hive/access.h"
+#include "hive/engine_request.h"
 #include "hive/engine_result.h"
-#include "hive/engine_scan.h"
 #include "hive/patience.h"
 #include "hive/storage_settings.h"
 
@@ -31,6 +31,14 @@ char *
 hf_path_location(const char *path)
 {
 	return psprintf("%s%s", hf_path_is_local(path) ? "file:" : "", path);
+}
+
+char *
+hf_location_root(const char *location)
+{
+	const char *mark = hf_path_is_local(location) ? NULL : strstr(location, "://");
+
+	return pnstrdup(location, mark ? strchrnul(mark + strlen("://"), '/') - location : 0);
 }
 
 char *
@@ -130,7 +138,7 @@ hf_put_storage(StringInfo message, const HfFileAccess *access)
 
 	hf_engine_put_uint32(message, list_length(access->settings) / 2);
 	foreach(cell, access->settings)
-		hf_engine_put_string(message, lfirst(cell), strlen(lfirst(cell)));
+		hf_engine_put_text(message, lfirst(cell));
 }
 
 static bool
@@ -200,8 +208,5 @@ hf_storage_problem(GError *error, const char *action, const char *path)
 void
 hf_storage_raise(GError *error, const char *action, const char *path)
 {
-	const HfProblem *problem = hf_storage_problem(error, action, path);
-
-	ereport(ERROR, (errcode(problem->sqlstate), errmsg_internal("%s", problem->reason),
-					problem->hint ? errhint("%s", problem->hint) : 0));
+	hf_problem_raise_alone(hf_storage_problem(error, action, path));
 }

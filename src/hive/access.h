@@ -10,6 +10,7 @@
 
 #include "lib/stringinfo.h"
 
+#include "core/connection.h"
 #include "hive/problem.h"
 #include "storage/storage.h"
 
@@ -36,7 +37,10 @@ extern void hf_put_storage(StringInfo message, const HfFileAccess *access);
 extern char *hf_location_path(const char *location);
 extern char *hf_path_location(const char *path);
 
-/* Likewise for an option's value, which may also be a bare absolute path. */
+/* Its scheme and authority, such as hdfs://lake; empty if it has no "://". */
+extern char *hf_location_root(const char *location);
+
+/* The path of an option's value, which may also be a bare absolute path. */
 extern char *hf_option_path(const char *value);
 
 extern const HfProblem *hf_check_access(const HfFileAccess *access, const char *path);

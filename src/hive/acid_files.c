@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "core/names.h"
 #include "hive/acid_files.h"
 #include "hive/formats.h"
 
@@ -43,8 +42,7 @@ parse_directory(const HfFileEntry *entry)
 	Directory *directory;
 	char *next;
 
-	if (!hf_entry_is_directory(entry) ||
-		!hf_matches("^(base_-?\\d+|(delete_)?delta_\\d+_\\d+(_\\d+)?)(_v\\d+)?$", name))
+	if (!hf_is_acid_directory(entry))
 		return NULL;
 	directory = palloc0(sizeof(Directory));
 	directory->entry = entry;
@@ -113,6 +111,34 @@ add_entry(Listing *listing, HfFileEntry *entry)
 			 (directory->last_write == base->last_write &&
 			  directory->compaction > base->compaction))
 		listing->base = directory;
+}
+
+/*
+ * The cleaner empties a directory file by file, except on HDFS, so one may have been listed half
+ * gone.  What replaces it is there by then.  "earlier" is the first listing.
+ */
+static void
+note_newcomers(Listing *listing, const char *path, const List *earlier)
+{
+	const HfProblem *problem;
+	List *entries;
+	ListCell *cell;
+
+	if (!earlier || (!hf_path_is_local(path) && hf_storage_can_rename(path)))
+		return;
+	if ((problem = hf_list_directory(listing->table->access, path, &entries)))
+		listing->problem = problem;
+	foreach(cell, entries)
+	{
+		Directory *directory = parse_directory(lfirst(cell));
+
+		if (directory &&
+			!bsearch(cell, earlier->elements, earlier->length, sizeof(ListCell),
+					 (int (*)(const void *, const void *)) hf_compare_entries) &&
+			(directory->is_base || hf_any_visible(listing->table->snapshot->writes,
+												  directory->first_write, directory->last_write)))
+			listing->unseen = lappend(listing->unseen, directory);
+	}
 }
 
 /* We hold no lock, so once such a directory is committed, those that it replaces can vanish. */
@@ -192,12 +218,6 @@ choose_deltas(const Listing *listing)
 	return chosen;
 }
 
-static int
-compare_paths(const ListCell *left, const ListCell *right)
-{
-	return strcmp(((HfFileEntry *) lfirst(left))->path, ((HfFileEntry *) lfirst(right))->path);
-}
-
 static HfParameter *
 list_for_engine(const char *key, List *files)
 {
@@ -275,13 +295,15 @@ hf_list_acid_location(const HfAcidTable *table, const char *location, List **fil
 				   : problem;
 	foreach(cell, entries)
 		add_entry(&listing, lfirst(cell));
-	if ((problem = check_unseen(&listing)) || (problem = collect_files(&listing, files, &deletes)))
+	problem = collect_files(&listing, files, &deletes);
+	note_newcomers(&listing, path, entries);
+	if ((problem = check_unseen(&listing) ?: problem))
 		return problem;
 	if (deletes && hf_transaction_kind(table->descriptor) != HF_FULL_ACID)
 		return hf_problem(ERRCODE_DATA_EXCEPTION, NULL,
 						  "it is insert-only, but has deletes in \"%s\"",
 						  ((HfFileEntry *) linitial(deletes))->path);
-	list_sort(*files, compare_paths);
+	list_sort(*files, hf_compare_entries);
 	if (deletes)
 		*properties = list_make2(list_for_engine(HF_PROPERTY_DELETE_FILES, deletes),
 								 list_for_engine(HF_PROPERTY_DATA_FILES, *files));

@@ -9,8 +9,8 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
-#include "hive/columns.h"
 #include "core/names.h"
+#include "hive/columns.h"
 #include "hive/nested_types.h"
 #include "hive/problem.h"
 

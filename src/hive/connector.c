@@ -7,14 +7,16 @@
 #include "pgtime.h"
 #include "utils/builtins.h"
 
+#include "core/names.h"
 #include "core/security_options.h"
 #include "hive/connector.h"
+#include "hive/counters.h"
 #include "hive/describe.h"
+#include "hive/engine_result.h"
 #include "hive/engine_scan.h"
 #include "hive/file_schema.h"
 #include "hive/handover.h"
 #include "hive/metastore_client.h"
-#include "core/names.h"
 #include "hive/remote/link.h"
 #include "hive/remote/reader.h"
 #include "hive/remote/scan.h"
@@ -22,7 +24,7 @@
 #include "hive/storage_settings.h"
 #include "hive/write/insert.h"
 #include "hive/write/pending.h"
-#include "hive/write/tables.h"
+#include "hive/write/remove.h"
 #include "hive/write/target.h"
 
 static void
@@ -217,6 +219,8 @@ open_reader(const HfRequest *request, const HfSplits *splits, HfCounters *counte
 
 	if (hf_splits_are_remote(splits))
 		reader->remote = hf_remote_open_splits(request, splits);
+	else if (request->destination)
+		hf_hive_copy(request, splits, counters);
 	else
 		reader->engine = hf_engine_open(request, splits, counters);
 	return reader->remote || reader->engine ? reader : NULL;

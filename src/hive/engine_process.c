@@ -22,7 +22,6 @@
 #include "core/settings.h"
 #include "engine/protocol.h"
 #include "hive/engine_process.h"
-#include "hive/engine_scan.h"
 
 /* An engine exits as soon as its control socket closes; one that does not is killed. */
 #define EXIT_PATIENCE_US (200 * 1000)
@@ -41,18 +40,22 @@ typedef struct Engine
 
 static Engine engine;
 
-/* Named so that PostgreSQL removes it after a crash. */
-static char *
-spill_directory(void)
+const char *
+hf_temporary_path(const char *suffix)
 {
 	static char path[MAXPGPATH];
 	char parent[MAXPGPATH];
 
 	TempTablespacePath(parent, DEFAULTTABLESPACE_OID);
-	(void) MakePGDirectory(parent);
-	snprintf(path, sizeof(path), "%s/%s/%s%d.hivefed", DataDir, parent, PG_TEMP_FILE_PREFIX,
-			 MyProcPid);
+	snprintf(path, sizeof(path), "%s/%s/%s%d.%s", DataDir, parent, PG_TEMP_FILE_PREFIX, MyProcPid,
+			 suffix);
 	return path;
+}
+
+static const char *
+spill_directory(void)
+{
+	return hf_temporary_path("hivefed");
 }
 
 static bool
@@ -154,12 +157,15 @@ start_engine(void)
 							   psprintf("%d", HF_ENGINE_PROTOCOL_VERSION),
 							   psprintf("%d", wanted_threads()),
 							   psprintf("%d", hf_engine_memory),
-							   spill_directory(),
+							   pstrdup(spill_directory()),
 							   psprintf("%d", temp_file_limit),
 							   NULL};
+	char *temporary_files = pstrdup(spill_directory());
 	int control;
 	int error;
 
+	get_parent_directory(temporary_files);
+	(void) MakePGDirectory(temporary_files);
 	if (!engine.control)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);

@@ -14,6 +14,9 @@ typedef struct HfEngineStream
 	MemoryContextCallback on_close;
 } HfEngineStream;
 
+/* Starts the engine without waiting for it, so that it loads while the metastore answers. */
+extern void hf_engine_warm_up(void);
+
 /* A stream for one query.  It closes, and so cancels the query, with the current context. */
 extern HfEngineStream *hf_engine_connect(void);
 
@@ -25,5 +28,8 @@ extern bool hf_engine_stop_if_idle(void);
 
 /* Reports that the stream broke, and how its engine ended. */
 extern void hf_engine_raise_lost(const HfEngineStream *stream);
+
+/* Named so that PostgreSQL removes it after a crash.  Valid until the next call. */
+extern const char *hf_temporary_path(const char *suffix);
 
 #endif

@@ -13,10 +13,11 @@
 #include "utils/lsyscache.h"
 
 #include "core/compat.h"
+#include "core/names.h"
 #include "core/progress.h"
 #include "engine/protocol.h"
+#include "hive/counters.h"
 #include "hive/engine_result.h"
-#include "hive/engine_scan.h"
 #include "hive/engine_values.h"
 
 #if defined(WORDS_BIGENDIAN) || SIZEOF_VOID_P != 8
@@ -112,22 +113,12 @@ take_uint32(Result *result)
 	return value;
 }
 
-/* A character that the database's encoding lacks must not hide the error that quotes it. */
 static const char *
 take_error_text(Result *result)
 {
 	uint32 length = take_uint32(result);
-	const char *text = take(result, (size_t) length + 1);
-	char *plain = pnstrdup(text, length);
 
-	if (GetDatabaseEncoding() == PG_UTF8 && pg_verifymbstr(text, (int) length, true))
-		return plain;
-	for (char *next = plain; *next; next++)
-	{
-		if (IS_HIGHBIT_SET(*next))
-			*next = '?';
-	}
-	return plain;
+	return hf_printable(pnstrdup(take(result, (size_t) length + 1), length));
 }
 
 int
@@ -306,9 +297,7 @@ parse_numerics(Datum *datums, const bool *isnull, int rows)
 	for (int row = 0; row < rows; row++)
 	{
 		if (!isnull[row])
-			datums[row] =
-				DirectFunctionCall3(numeric_in, CStringGetDatum(TextDatumGetCString(datums[row])),
-									ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+			datums[row] = hf_numeric_parse(TextDatumGetCString(datums[row]));
 	}
 }
 

@@ -10,6 +10,7 @@
 
 /* A reader for hf_engine_next_batch().  "types" are OIDs; "counters" may be NULL. */
 extern void *hf_engine_result_open(HfEngineStream *stream, List *types, HfCounters *counters);
+extern HfBatch *hf_engine_next_batch(void *reader);
 
 /* The SQLSTATE of an HfEngineError, or 0 if there is no such code. */
 extern int hf_engine_sqlstate(uint32 code);

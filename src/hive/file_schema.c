@@ -9,9 +9,10 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "core/names.h"
+#include "hive/engine_result.h"
 #include "hive/engine_scan.h"
 #include "hive/file_schema.h"
-#include "core/names.h"
 #include "hive/partition_key.h"
 #include "hive/splits.h"
 
@@ -91,13 +92,8 @@ read_columns(const HfSplits *splits)
 
 	while ((batch = hf_engine_next_batch(reader)))
 		for (int row = 0; row < batch->nrows; row++)
-		{
-			HfField *field = palloc(sizeof(HfField));
-
-			*field =
-				(HfField){text_at(batch, 0, row), text_at(batch, 1, row), text_at(batch, 2, row)};
-			fields = lappend(fields, field);
-		}
+			fields = lappend(fields, hf_field_make(text_at(batch, 0, row), text_at(batch, 1, row),
+												   text_at(batch, 2, row)));
 	return fields;
 }
 
@@ -119,8 +115,7 @@ merge_columns(HfTableDescriptor *table, List *found)
 
 		if (position < 0)
 		{
-			column = palloc(sizeof(HfField));
-			*column = (HfField){pstrdup(field->name), pstrdup(field->type), ""};
+			column = hf_field_make(pstrdup(field->name), pstrdup(field->type), "");
 			first_paths[list_length(table->storage.columns)] = field->comment;
 			table->storage.columns = lappend(table->storage.columns, column);
 			hf_field_index_add(index, field->name);

@@ -9,7 +9,6 @@
 #include "miscadmin.h"
 
 #include "core/names.h"
-#include "engine/error.h"
 #include "hive/files.h"
 #include "hive/formats.h"
 
@@ -159,6 +158,14 @@ check_marker(const char *name)
 	return NULL;
 }
 
+bool
+hf_is_acid_directory(const HfFileEntry *entry)
+{
+	return hf_entry_is_directory(entry) &&
+		   hf_matches("^(base_-?\\d+|(delete_)?delta_\\d+_\\d+(_\\d+)?)(_v\\d+)?$",
+					  hf_entry_name(entry));
+}
+
 static const HfProblem *
 check_visible_marker(const HfFileEntry *entry)
 {
@@ -168,15 +175,23 @@ check_visible_marker(const HfFileEntry *entry)
 		return g_str_has_suffix(name, ".metadata.json")
 				   ? hf_unsupported_kind(psprintf("an Iceberg table (it holds %s)", name))
 				   : NULL;
-	if (hf_matches("^(base_-?\\d+|(delete_)?delta_\\d+_\\d+(_\\d+)?)(_v\\d+)?$", name))
+	if (hf_is_acid_directory(entry))
 		return hf_unsupported_kind(psprintf("a transactional (ACID) table (it holds %s)", name));
 	return NULL;
 }
 
-static int
-compare_entries(const ListCell *first, const ListCell *second)
+int
+hf_compare_entries(const ListCell *first, const ListCell *second)
 {
 	return strcmp(((HfFileEntry *) lfirst(first))->path, ((HfFileEntry *) lfirst(second))->path);
+}
+
+HfFileEntry *
+hf_entry_copy(const HfFileEntry *entry)
+{
+	size_t size = offsetof(HfFileEntry, path) + strlen(entry->path) + 1;
+
+	return memcpy(palloc(size), entry, size);
 }
 
 static const HfProblem *
@@ -215,7 +230,7 @@ list_entries(const HfFileAccess *access, const char *path, bool only_data, List 
 		g_ptr_array_unref(files);
 	}
 	PG_END_TRY();
-	list_sort(*entries, compare_entries);
+	list_sort(*entries, hf_compare_entries);
 	return problem;
 }
 

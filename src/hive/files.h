@@ -28,6 +28,14 @@ hf_entry_name(const HfFileEntry *entry)
 	return strrchr(entry->path, '/') + 1;
 }
 
+extern HfFileEntry *hf_entry_copy(const HfFileEntry *entry);
+
+/* By path, for list_sort(). */
+extern int hf_compare_entries(const ListCell *first, const ListCell *second);
+
+/* Is it named as a transactional table's base or delta? */
+extern bool hf_is_acid_directory(const HfFileEntry *entry);
+
 /*
  * Refuses a table whose directory shows that it is more than its files.  On HDFS and S3
  * that takes requests, so there the second function does it, when the table is read.

@@ -7,8 +7,8 @@
  */
 #include "postgres.h"
 
-#include "hive/formats.h"
 #include "core/names.h"
+#include "hive/formats.h"
 #include "hive/spark.h"
 
 #define COPY_HINT                                                                                  \
@@ -109,29 +109,13 @@ hf_storage_format(const HfStorageDescriptor *storage, HfFileFormat *format)
 					  storage->input_format);
 }
 
-static bool
-parameter_is(const HfTableDescriptor *table, const char *key, const char *expected)
-{
-	ListCell *cell;
-
-	foreach(cell, table->parameters)
-	{
-		const HfParameter *parameter = lfirst(cell);
-
-		if (pg_strcasecmp(parameter->key, key) == 0 &&
-			pg_strcasecmp(parameter->value, expected) == 0)
-			return true;
-	}
-	return false;
-}
-
 HfTransactionKind
 hf_transaction_kind(const HfTableDescriptor *table)
 {
-	if (!parameter_is(table, "transactional", "true"))
+	if (!hf_table_parameter_is(table, "transactional", "true"))
 		return HF_NOT_TRANSACTIONAL;
-	return parameter_is(table, "transactional_properties", "insert_only") ? HF_INSERT_ONLY
-																		  : HF_FULL_ACID;
+	return hf_table_parameter_is(table, "transactional_properties", "insert_only") ? HF_INSERT_ONLY
+																				   : HF_FULL_ACID;
 }
 
 bool
@@ -152,9 +136,10 @@ unsupported_kind(const HfTableDescriptor *table)
 		return "a view";
 	if (pg_strcasecmp(table->kind, "MATERIALIZED_VIEW") == 0)
 		return "a materialized view";
-	if (parameter_is(table, "table_type", "iceberg") || hf_matches("(?i)\\biceberg\\b", signs))
+	if (hf_table_parameter_is(table, "table_type", "iceberg") ||
+		hf_matches("(?i)\\biceberg\\b", signs))
 		return "an Iceberg table";
-	if (parameter_is(table, "table_type", "delta") || hf_matches("(?i)\\bdelta\\b", signs))
+	if (hf_table_parameter_is(table, "table_type", "delta") || hf_matches("(?i)\\bdelta\\b", signs))
 		return "a Delta Lake table";
 	if (hf_names_hudi(signs))
 		return "a Hudi table";
@@ -202,6 +187,13 @@ hf_reader_properties(const HfTableDescriptor *table, const HfStorageDescriptor *
 	return found;
 }
 
+bool
+hf_skips_lines(const HfTableDescriptor *table)
+{
+	return strcmp(hf_table_setting(table, "skip.header.line.count") ?: "0", "0") != 0 ||
+		   strcmp(hf_table_setting(table, "skip.footer.line.count") ?: "0", "0") != 0;
+}
+
 /* As in Hadoop, the suffix decides. */
 bool
 hf_is_compressed_text(const char *path)
@@ -209,22 +201,4 @@ hf_is_compressed_text(const char *path)
 	const char *suffix = strrchr(path, '.');
 
 	return suffix && hf_matches("^\\.(gz|deflate|bz2|snappy|lz4|zst|lzo|lzo_deflate|br)$", suffix);
-}
-
-HfParameter *
-hf_parameter_make(const char *key, const char *value)
-{
-	HfParameter *parameter = palloc(sizeof(HfParameter));
-
-	*parameter = (HfParameter){.key = key, .value = pstrdup(value), .length = (int) strlen(value)};
-	return parameter;
-}
-
-HfField *
-hf_field_make(const char *name, const char *type, const char *comment)
-{
-	HfField *field = palloc(sizeof(HfField));
-
-	*field = (HfField){name, type, comment};
-	return field;
 }

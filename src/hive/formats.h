@@ -28,11 +28,10 @@ extern const HfProblem *hf_unsupported_kind(const char *kind);
 extern List *hf_reader_properties(const HfTableDescriptor *table,
 								  const HfStorageDescriptor *storage, HfFileFormat format);
 
-extern bool hf_is_compressed_text(const char *path);
+/* Does it skip header or footer lines? */
+extern bool hf_skips_lines(const HfTableDescriptor *table);
 
-/* The first copies its value. */
-extern HfParameter *hf_parameter_make(const char *key, const char *value);
-extern HfField *hf_field_make(const char *name, const char *type, const char *comment);
+extern bool hf_is_compressed_text(const char *path);
 
 /* As its input formats do, under either of its names. */
 extern bool hf_names_hudi(const char *text);

@@ -8,9 +8,9 @@
 
 #include "utils/memutils.h"
 
+#include "core/names.h"
 #include "hive/metastore.h"
 #include "hive/metastore_client.h"
-#include "core/names.h"
 
 /* Without it, the metastore will not even describe an insert-only table for us to refuse. */
 #define CAPABILITY_INSERT_ONLY_TABLES 2
@@ -20,25 +20,6 @@
 /* A metastore takes several queries of its database for each table, on one thread a connection. */
 #define MOST_SHARES 4
 #define LEAST_SHARE 40
-
-const HfParameter *
-hf_parameter_find(List *parameters, const char *key)
-{
-	ListCell *cell;
-
-	foreach(cell, parameters)
-		if (strcmp(((HfParameter *) lfirst(cell))->key, key) == 0)
-			return lfirst(cell);
-	return NULL;
-}
-
-const char *
-hf_parameter_value(List *parameters, const char *key)
-{
-	const HfParameter *parameter = hf_parameter_find(parameters, key);
-
-	return parameter ? parameter->value : NULL;
-}
 
 static char *
 copy_text(const char *text)
@@ -64,12 +45,9 @@ copy_fields(const GPtrArray *columns)
 	for (guint i = 0; i < columns->len; i++)
 	{
 		const HfHmsColumn *column = columns->pdata[i];
-		HfField *field = palloc(sizeof(HfField));
 
-		field->name = copy_text(column->name);
-		field->type = copy_text(column->type);
-		field->comment = copy_text(column->comment);
-		fields = lappend(fields, field);
+		fields = lappend(fields, hf_field_make(copy_text(column->name), copy_text(column->type),
+											   copy_text(column->comment)));
 	}
 	return fields;
 }
@@ -133,6 +111,7 @@ copy_table(const HfMetastoreCall *call, const HfHmsTable *table)
 	copy->storage = copy_storage(table->storage);
 	copy->keys = copy_fields(table->keys);
 	copy->parameters = copy_parameters(table->parameters);
+	copy->created = table->created;
 	copy->hive_version = version_of(call, table);
 	return copy;
 }
@@ -154,6 +133,27 @@ check_reply(const HfLogin *login, const HfMetastoreCall *call, const char *task)
 						login->server_name, task, hf_printable(call->database),
 						call->table ? "." : "", call->table ? hf_printable(call->table) : ""),
 				 errdetail_internal("%s", hf_metastore_complaint(call))));
+}
+
+static void
+call_get_all_databases(HfHmsMetastoreIf *client, HfMetastoreCall *call)
+{
+	call->list = g_ptr_array_new_with_free_func(g_free);
+	hf_hms_metastore_if_get_all_databases(client, &call->list, &call->failures[0], &call->error);
+}
+
+List *
+hf_metastore_database_names(const HfLogin *login)
+{
+	const HfMetastoreCall *call =
+		hf_metastore_call(login, (HfMetastoreCall){.method = call_get_all_databases});
+
+	if (call->error)
+		ereport(ERROR, (errcode(ERRCODE_FDW_ERROR),
+						errmsg("the metastore of server \"%s\" could not list its databases",
+							   login->server_name),
+						errdetail_internal("%s", hf_metastore_complaint(call))));
+	return copy_strings(call->list);
 }
 
 static void

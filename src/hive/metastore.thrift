@@ -36,6 +36,7 @@ struct Storage {
 
 struct Table {
 	1: optional string name
+	4: optional i32 created
 	7: optional Storage storage
 	8: optional list<Column> keys
 	9: optional Parameters parameters
@@ -107,6 +108,8 @@ exception Failure {
 
 service Metastore {
 	list<string> set_ugi(1: string user, 2: list<string> groups) throws (1: Failure first)
+
+	list<string> get_all_databases() throws (1: Failure first)
 
 	Database get_database(1: string name) throws (1: Failure first, 2: Failure second)
 

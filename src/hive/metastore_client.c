@@ -76,10 +76,11 @@ hf_metastore_user(const HfLogin *login)
 {
 	const Metastore *metastore = hf_connection_get(login);
 	const HfMetastoreUri *uri;
-	const char *name = hf_option(&login->options, "user");
+	const char *name;
 
-	if (name || !metastore->security || !metastore->security->kerberos)
-		return hf_to_utf8(name ? name : GetUserNameFromId(login->role, false));
+	if (hf_option(&login->options, "user") || !metastore->security ||
+		!metastore->security->kerberos)
+		return hf_login_user(login);
 
 	/* Hadoop's default rule for a principal's short name. */
 	uri = list_nth(metastore->site->uris, metastore->current);

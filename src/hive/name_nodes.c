@@ -64,23 +64,15 @@ add_names(List *clusters, List *names, List *urls, const char *default_name)
 	return clusters;
 }
 
-static bool
-value_is(const HfSiteFile *site, const char *key, const char *expected)
-{
-	const char *value = hf_site_file_value(site, key);
-
-	return value && pg_strcasecmp(value, expected) == 0;
-}
-
 /* Where a cluster offers both, the options choose. */
 static bool
 uses_https(const HfOptions *options, const HfSiteFile *site)
 {
 	const char *option = hf_option(options, "webhdfs_tls") ? "webhdfs_tls" : "tls";
 
-	return value_is(site, "dfs.http.policy", "HTTPS_ONLY") ||
-		   (value_is(site, "dfs.http.policy", "HTTP_AND_HTTPS") && hf_option(options, option) &&
-			hf_option_bool(options, option));
+	return hf_site_file_says(site, "dfs.http.policy", "HTTPS_ONLY") ||
+		   (hf_site_file_says(site, "dfs.http.policy", "HTTP_AND_HTTPS") &&
+			hf_option(options, option) && hf_option_bool(options, option));
 }
 
 /* "suffix" picks one of several name nodes.  NULL if the site files do not say where it is. */
@@ -197,12 +189,12 @@ HfService
 hf_webhdfs_service(const HfSiteFile *site, List *clusters)
 {
 	const char *principal = hf_site_file_value(site, "dfs.web.authentication.kerberos.principal");
-	HfService service = {.prefix = "webhdfs_",
-						 .principal =
-							 principal && strstr(principal, "/_HOST") ? principal : "HTTP/_HOST",
-						 .kerberos = value_is(site, "hadoop.security.authentication", "kerberos"),
-						 .tls = true,
-						 .is_http = true};
+	HfService service = {
+		.prefix = "webhdfs_",
+		.principal = principal && strstr(principal, "/_HOST") ? principal : "HTTP/_HOST",
+		.kerberos = hf_site_file_says(site, "hadoop.security.authentication", "kerberos"),
+		.tls = true,
+		.is_http = true};
 	ListCell *cell;
 
 	foreach(cell, clusters)

@@ -23,11 +23,12 @@
 #include "utils/varlena.h"
 
 #include "core/compat.h"
+#include "core/lists.h"
 #include "core/names.h"
 #include "hive/connector.h"
+#include "hive/metastore.h"
 #include "hive/namespace.h"
 #include "hive/warehouse.h"
-#include "hive/write/catalog.h"
 
 /* Is followed by server.database, as identifiers. */
 #define MARK "Mounted Hive database "
@@ -103,13 +104,23 @@ hf_foreign_tables_in(Oid schema)
 	return tables;
 }
 
+static const char *
+table_option(const ForeignTable *table, const char *name)
+{
+	return hf_option(&(HfOptions){hf_hive_connector.options, table->options}, name);
+}
+
 const char *
 hf_database_of_table(const ForeignTable *table)
 {
-	const char *name =
-		hf_option(&(HfOptions){hf_hive_connector.options, table->options}, "schema_name");
+	return table_option(table, "schema_name")
+			   ?: get_namespace_name(get_rel_namespace(table->relid));
+}
 
-	return name ? name : get_namespace_name(get_rel_namespace(table->relid));
+const char *
+hf_name_of_table(const ForeignTable *table)
+{
+	return table_option(table, "table_name") ?: get_rel_name(table->relid);
 }
 
 static HfNamespace
@@ -189,20 +200,13 @@ hf_namespace_find(List *namespaces, const char *database)
 List *
 hf_hive_databases(const HfLogin *login)
 {
-	List *names = hf_option(&login->options, "warehouse")
-					  ? hf_warehouse_database_names(login)
-					  : hf_catalog_database_names((HfCatalog){login, hf_connection_get(login)});
-	List *distinct = NIL;
+	List *names = hf_option(&login->options, "warehouse") ? hf_warehouse_database_names(login)
+														  : hf_metastore_database_names(login);
 	ListCell *cell;
 
 	/* A warehouse may have both "sales" and "sales.db". */
-	hf_sort_names(names);
+	names = hf_sort_distinct(names, hf_compare_names);
 	foreach(cell, names)
-	{
-		char *name = hf_from_utf8(lfirst(cell));
-
-		if (!distinct || strcmp(llast(distinct), name) != 0)
-			distinct = lappend(distinct, name);
-	}
-	return distinct;
+		lfirst(cell) = hf_from_utf8(lfirst(cell));
+	return names;
 }

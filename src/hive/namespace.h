@@ -39,7 +39,10 @@ extern bool hf_is_hive_server(Oid server);
 
 /* ForeignTables, of any server. */
 extern List *hf_foreign_tables_in(Oid schema);
+
+/* The Hive table's names. */
 extern const char *hf_database_of_table(const ForeignTable *table);
+extern const char *hf_name_of_table(const ForeignTable *table);
 
 /* The names of a server's Hive databases, sorted and in the database's encoding. */
 extern List *hf_hive_databases(const HfLogin *login);

@@ -8,10 +8,10 @@
 #include "utils/lsyscache.h"
 
 #include "core/names.h"
-#include "hive/engine_scan.h"
+#include "hive/engine_request.h"
 #include "hive/nested_types.h"
 
-static const HfHiveType unreadable = {.kind = HF_HIVE_UNREADABLE};
+static const HfTypeTree unreadable = {"", {.kind = HF_HIVE_UNREADABLE}};
 
 static bool
 take(const char **at, const char *word)
@@ -62,63 +62,88 @@ take_container(const char **at)
 	return take(at, "uniontype<") ? HF_HIVE_UNION : HF_HIVE_UNREADABLE;
 }
 
-/* Appends the type's parts. */
-static HfHiveType
-take_type(const char **at, int depth, StringInfo parts)
-{
-	HfHiveType type = {.kind = take_container(at)};
-	bool starts_nested = false;
+static HfTypeTree *take_type(const char **at, int depth);
 
-	if (type.kind == HF_HIVE_UNREADABLE)
-		return hf_hive_type_parse(take_up_to(at, "(,>"));
-	if (depth == HF_MAX_NESTING)
-		return unreadable;
-	for (; !take(at, ">"); type.length++)
+static bool
+take_parts(const char **at, int depth, HfTypeTree *tree)
+{
+	HfHiveType *type = &tree->type;
+	bool starts_nested;
+
+	for (; !take(at, ">"); type->length++)
 	{
 		const char *name = "";
-		HfHiveType part;
-		int place;
+		HfTypeTree *part;
 
-		if (type.length > 0 && !take(at, ","))
-			return unreadable;
-		if (type.kind == HF_HIVE_STRUCT && (name = take_field_name(at), !take(at, ":")))
-			return unreadable;
-		hf_engine_put_string(parts, name, strlen(name));
-		place = parts->len;
-		appendStringInfoSpaces(parts, sizeof(part));
-		if ((part = take_type(at, depth + 1, parts)).kind == HF_HIVE_UNREADABLE)
-			return unreadable;
-		memcpy(parts->data + place, &part, sizeof(part));
-		starts_nested |= type.length == 0 && hf_kind_is_nested(part.kind);
+		if (type->length > 0 && !take(at, ","))
+			return false;
+		if (type->kind == HF_HIVE_STRUCT && (name = take_field_name(at), !take(at, ":")))
+			return false;
+		part = take_type(at, depth + 1);
+		if (part->type.kind == HF_HIVE_UNREADABLE)
+			return false;
+		part->name = name;
+		tree->parts = lappend(tree->parts, part);
 	}
-	if ((type.kind == HF_HIVE_ARRAY && type.length != 1) ||
-		(type.kind == HF_HIVE_MAP && (type.length != 2 || starts_nested)))
-		return unreadable;
-	if (type.kind == HF_HIVE_ARRAY && depth == 0 && !starts_nested)
-		type.kind = HF_HIVE_FLAT_ARRAY;
-	return type;
+	starts_nested =
+		tree->parts && hf_kind_is_nested(((HfTypeTree *) linitial(tree->parts))->type.kind);
+	if (type->kind == HF_HIVE_MAP)
+		return type->length == 2 && !starts_nested;
+	if (type->kind != HF_HIVE_ARRAY)
+		return true;
+	if (depth == 0 && !starts_nested)
+		type->kind = HF_HIVE_FLAT_ARRAY;
+	return type->length == 1;
+}
+
+static HfTypeTree *
+take_type(const char **at, int depth)
+{
+	HfTypeTree *tree = palloc(sizeof(HfTypeTree));
+
+	*tree = (HfTypeTree){"", {.kind = take_container(at)}};
+	if (tree->type.kind == HF_HIVE_UNREADABLE)
+		tree->type = hf_hive_type_parse(take_up_to(at, "(,>"));
+	else if (depth == HF_MAX_NESTING || !take_parts(at, depth, tree))
+		*tree = unreadable;
+	return tree;
+}
+
+const HfTypeTree *
+hf_type_tree(const char *spelling)
+{
+	const HfTypeTree *tree = take_type(&spelling, 0);
+
+	return spelling[0] == '\0' ? tree : &unreadable;
 }
 
 HfHiveType
 hf_column_type_parse(const char *spelling)
 {
-	StringInfoData parts;
-	HfHiveType type;
-
 	if (strcmp(spelling, "jsonb") == 0)
 		return (HfHiveType){.kind = HF_HIVE_ANY_NESTED};
-	if (!strchr(spelling, '<'))
-		return hf_hive_type_parse(spelling);
-	initStringInfo(&parts);
-	type = take_type(&spelling, 0, &parts);
-	pfree(parts.data);
-	return spelling[0] == '\0' ? type : unreadable;
+	return strchr(spelling, '<') ? hf_type_tree(spelling)->type : hf_hive_type_parse(spelling);
+}
+
+static void
+put_parts(StringInfo message, const HfTypeTree *tree)
+{
+	ListCell *cell;
+
+	foreach(cell, tree->parts)
+	{
+		const HfTypeTree *part = lfirst(cell);
+
+		hf_engine_put_text(message, part->name);
+		appendBinaryStringInfo(message, (const char *) &part->type, sizeof(part->type));
+		put_parts(message, part);
+	}
 }
 
 void
 hf_put_type_parts(StringInfo message, const char *spelling)
 {
-	take_type(&spelling, 0, message);
+	put_parts(message, hf_type_tree(spelling));
 }
 
 const char *

@@ -9,8 +9,18 @@
 #define HIVEFED_HIVE_NESTED_TYPES_H
 
 #include "lib/stringinfo.h"
+#include "nodes/pg_list.h"
 
 #include "hive/types.h"
+
+typedef struct HfTypeTree
+{
+	const char *name; /* of a struct's field, else empty */
+	HfHiveType type;
+	List *parts; /* HfTypeTrees, as many as a nested type's length */
+} HfTypeTree;
+
+extern const HfTypeTree *hf_type_tree(const char *spelling);
 
 /* As hf_hive_type_parse(), but a nested type that can be read gives its own kind. */
 extern HfHiveType hf_column_type_parse(const char *spelling);

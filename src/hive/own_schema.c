@@ -40,10 +40,8 @@ as_strings(List *columns)
 static const char *
 avro_setting(const HfTableDescriptor *table, const char *key)
 {
-	const char *value = hf_parameter_value(table->parameters, key);
+	const char *value = hf_table_setting(table, key);
 
-	if (!value)
-		value = hf_parameter_value(table->storage.serde_parameters, key);
 	return value && strcmp(value, "none") != 0 ? value : NULL;
 }
 
@@ -64,6 +62,7 @@ adopt_avro_schema(const HfFileAccess *access, HfTableDescriptor *table)
 {
 	const char *text = avro_setting(table, "avro.schema.literal");
 	const char *url = avro_setting(table, "avro.schema.url");
+	const char *root = hf_location_root(table->storage.location);
 	const HfProblem *problem;
 	StringInfoData loaded;
 	HfAvroSchema *schema;
@@ -73,16 +72,8 @@ adopt_avro_schema(const HfFileAccess *access, HfTableDescriptor *table)
 		return NULL;
 
 	/* A path by itself is on Hadoop's default file system, which is most likely the table's. */
-	if (!text && url[0] == '/' && strstr(table->storage.location, "://"))
-	{
-		const char *authority = strstr(table->storage.location, "://") + strlen("://");
-
-		url = psprintf("%.*s%s",
-					   (int) (authority - table->storage.location + strcspn(authority, "/")),
-					   table->storage.location, url);
-	}
-	else if (!text && url[0] == '/')
-		url = psprintf("file:%s", url);
+	if (!text && url[0] == '/')
+		url = psprintf("%s%s", root[0] ? root : "file:", url);
 	if (!text && (problem = hf_load_file(access, url, MAX_SCHEMA_BYTES, &loaded)))
 		return hf_problem(problem->sqlstate,
 						  "Make that file readable, or set avro.schema.literal in Hive.",

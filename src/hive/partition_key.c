@@ -18,7 +18,7 @@
 #include "utils/numeric.h"
 
 #include "core/names.h"
-#include "hive/metastore.h"
+#include "hive/descriptor.h"
 #include "hive/partition_key.h"
 
 #define NUMBER_PATTERN "^[+-]?(\\d{1,200}\\.?\\d{0,200}|\\.\\d{1,200})([eE][+-]?\\d{1,3})?$"
@@ -144,13 +144,6 @@ parse_float(const char *text, HfHiveKind kind, Datum *value)
 	return HF_KEY_VALUE;
 }
 
-static Datum
-read_numeric(const char *text)
-{
-	return DirectFunctionCall3(numeric_in, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
-							   Int32GetDatum(-1));
-}
-
 static HfKeyReading
 parse_decimal(const char *text, HfHiveType type, Datum *value)
 {
@@ -158,8 +151,8 @@ parse_decimal(const char *text, HfHiveType type, Datum *value)
 
 	if (!hf_matches(NUMBER_PATTERN, text))
 		return unparsed(text);
-	limit = read_numeric(psprintf("1e%u", type.length - type.scale));
-	*value = DirectFunctionCall2(numeric_round, read_numeric(text), Int32GetDatum(type.scale));
+	limit = hf_numeric_parse(psprintf("1e%u", type.length - type.scale));
+	*value = DirectFunctionCall2(numeric_round, hf_numeric_parse(text), Int32GetDatum(type.scale));
 	if (DatumGetBool(
 			DirectFunctionCall2(numeric_ge, DirectFunctionCall1(numeric_abs, *value), limit)))
 		return HF_KEY_INVALID;
@@ -332,7 +325,7 @@ bool
 hf_key_is_exact(const char *text, HfHiveType type, Datum value)
 {
 	if (type.kind == HF_HIVE_DECIMAL)
-		return DatumGetBool(DirectFunctionCall2(numeric_eq, read_numeric(text), value));
+		return DatumGetBool(DirectFunctionCall2(numeric_eq, hf_numeric_parse(text), value));
 	return (type.kind != HF_HIVE_VARCHAR && type.kind != HF_HIVE_CHAR) ||
 		   g_utf8_strlen(text, -1) <= type.length;
 }

@@ -25,10 +25,11 @@ hf_problem(int sqlstate, const char *hint, const char *format, ...)
 	return problem;
 }
 
-char *
-hf_table_label(const HfTableDescriptor *table)
+void
+hf_problem_raise_alone(const HfProblem *problem)
 {
-	return hf_printable(psprintf("%s.%s", table->database, table->name));
+	ereport(ERROR, (errcode(problem->sqlstate), errmsg_internal("%s", problem->reason),
+					problem->hint ? errhint("%s", problem->hint) : 0));
 }
 
 void

@@ -8,7 +8,7 @@
 #ifndef HIVEFED_HIVE_PROBLEM_H
 #define HIVEFED_HIVE_PROBLEM_H
 
-#include "hive/metastore.h"
+#include "hive/descriptor.h"
 
 /* The texts are in the database's encoding. */
 typedef struct HfProblem
@@ -22,11 +22,11 @@ typedef struct HfProblem
 extern HfProblem *hf_problem(int sqlstate, const char *hint, const char *format, ...)
 	pg_attribute_printf(3, 4);
 
+/* For one whose reason is a whole message. */
+extern void hf_problem_raise_alone(const HfProblem *problem) __attribute__((noreturn));
+
 /* Does nothing if there is no problem.  "partition" is "" for the table as a whole. */
 extern void hf_problem_raise(const HfProblem *problem, const HfTableDescriptor *table,
 							 const char *partition);
-
-/* database.table, for messages. */
-extern char *hf_table_label(const HfTableDescriptor *table);
 
 #endif

@@ -124,13 +124,11 @@ load_metastore_security(HfService *metastore, const HfSiteFile *file)
 static void
 load_hiveserver2_security(HfService *hiveserver2, const HfSiteFile *file)
 {
-	const char *tls = hf_site_file_value(file, "hive.server2.use.SSL");
-	const char *method = hf_site_file_value(file, "hive.server2.authentication");
 	const char *principal =
 		hf_site_file_value(file, "hive.server2.authentication.kerberos.principal");
 
-	hiveserver2->tls = tls && pg_strcasecmp(tls, "true") == 0;
-	hiveserver2->kerberos = method && pg_strcasecmp(method, "kerberos") == 0;
+	hiveserver2->tls = hf_site_file_says(file, "hive.server2.use.SSL", "true");
+	hiveserver2->kerberos = hf_site_file_says(file, "hive.server2.authentication", "kerberos");
 	hiveserver2->protection = least_protection(file, "hive.server2.thrift.sasl.qop");
 	if (principal)
 		hiveserver2->principal = principal;
@@ -141,7 +139,6 @@ load_hive_site(HfSite *site, const HfSiteFile *file)
 {
 	const char *path = file->path;
 	const char *uris = hf_site_file_value(file, "metastore.thrift.uris");
-	const char *booleans = hf_site_file_value(file, "hive.lazysimple.extended_boolean_literal");
 	ListCell *cell;
 
 	refuse_unsupported_modes(file);
@@ -163,7 +160,8 @@ load_hive_site(HfSite *site, const HfSiteFile *file)
 	}
 	load_metastore_security(&site->metastore, file);
 	load_hiveserver2_security(&site->hiveserver2, file);
-	site->extended_booleans = booleans && pg_strcasecmp(booleans, "true") == 0;
+	site->extended_booleans =
+		hf_site_file_says(file, "hive.lazysimple.extended_boolean_literal", "true");
 	site->default_partition = hf_site_file_value(file, "hive.exec.default.partition.name");
 }
 

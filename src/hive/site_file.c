@@ -205,3 +205,9 @@ hf_site_file_value(const HfSiteFile *file, const char *name)
 	}
 	return value;
 }
+
+bool
+hf_site_file_says(const HfSiteFile *file, const char *name, const char *expected)
+{
+	return pg_strcasecmp(hf_site_file_value(file, name) ?: "", expected) == 0;
+}

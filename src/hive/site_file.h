@@ -21,4 +21,7 @@ extern void hf_site_file_read(HfSiteFile *file, const char *path);
 /* With its variables filled in; NULL if it is not set. */
 extern const char *hf_site_file_value(const HfSiteFile *file, const char *name);
 
+/* Ignores letter case in the value. */
+extern bool hf_site_file_says(const HfSiteFile *file, const char *name, const char *expected);
+
 #endif

@@ -8,10 +8,11 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "hive/engine_scan.h"
+#include "core/lists.h"
+#include "core/names.h"
+#include "hive/engine_request.h"
 #include "hive/formats.h"
 #include "hive/metastore_client.h"
-#include "core/names.h"
 #include "hive/nested_types.h"
 #include "hive/own_schema.h"
 #include "hive/partition_key.h"
@@ -19,6 +20,7 @@
 #include "hive/spark.h"
 #include "hive/warehouse.h"
 #include "hive/write/own_writes.h"
+#include "hive/write/pending.h"
 
 /* Each description repeats the columns, so wide tables get smaller batches. */
 #define MAX_BATCH_PARTITIONS 300
@@ -26,12 +28,6 @@
 
 /* Beyond this, a rescan lists again: that is little beside reading so many files. */
 #define MAX_KEPT_FILES 10000
-
-static void
-put_text(StringInfo message, const char *text)
-{
-	hf_engine_put_string(message, text, strlen(text));
-}
 
 /* "table_types" are those of the table's own "table_count" fields, which may be these. */
 static void
@@ -47,7 +43,7 @@ put_columns(StringInfo message, List *fields, const HfHiveType *table_types, int
 			((type.kind == HF_HIVE_STRING && table_types[i].kind == HF_HIVE_STRING_BYTES) ||
 			 (type.kind == HF_HIVE_FLAT_ARRAY && table_types[i].kind == HF_HIVE_ARRAY)))
 			type.kind = table_types[i].kind;
-		put_text(message, field->name);
+		hf_engine_put_text(message, field->name);
 		appendBinaryStringInfo(message, (const char *) &type, sizeof(type));
 		if (hf_kind_is_nested(type.kind))
 			hf_put_type_parts(message, field->type);
@@ -67,7 +63,7 @@ hf_source_put_schema(const HfSource *source, StringInfo message)
 	const HfTableDescriptor *table = source->descriptor;
 	ListCell *cell;
 
-	put_text(message, psprintf("%s.%s", table->database, table->name));
+	hf_engine_put_text(message, psprintf("%s.%s", table->database, table->name));
 	hf_put_storage(message, source->access);
 	put_data_columns(source, message, table->storage.columns);
 	put_columns(message, table->keys, source->binding.key_types, list_length(table->keys));
@@ -94,7 +90,7 @@ put_properties(StringInfo message, int count_at, List *properties)
 	{
 		const HfParameter *property = lfirst(cell);
 
-		put_text(message, property->key);
+		hf_engine_put_text(message, property->key);
 		hf_engine_put_string(message, property->value, property->length);
 	}
 }
@@ -195,16 +191,24 @@ same_values(const HfSource *source, List *named, List *described)
 	return list_length(named) == list_length(described);
 }
 
-static void
-fetch_batch(HfSource *source, const HfLogin *login, List *partitions)
+typedef struct Fetch
 {
+	HfSource *source;
+	const HfLogin *login;
+} Fetch;
+
+static void
+fetch_batch(List *partitions, void *argument)
+{
+	const Fetch *fetch = argument;
+	HfSource *source = fetch->source;
 	List *names = NIL;
 	List *replies;
 	ListCell *cell;
 
 	foreach(cell, partitions)
 		names = lappend(names, unconstify(char *, ((HfPartition *) lfirst(cell))->name));
-	replies = hf_current_partitions(login, source->descriptor, names);
+	replies = hf_current_partitions(fetch->login, source->descriptor, names);
 	source->uncounted_fetches += list_length(replies);
 
 	foreach(cell, partitions)
@@ -232,29 +236,6 @@ fetch_batch(HfSource *source, const HfLogin *login, List *partitions)
 }
 
 static void
-fetch_partitions(HfSource *source, const HfLogin *login, List *partitions)
-{
-	int ncolumns = Max(list_length(source->descriptor->storage.columns), 1);
-	int size = Min(MAX_BATCH_PARTITIONS, MAX_BATCH_COLUMNS / ncolumns + 1);
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "hivefed partitions", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-
-	for (int start = 0; start < list_length(partitions); start += size)
-	{
-		List *batch = NIL;
-
-		CHECK_FOR_INTERRUPTS();
-		for (int i = start; i < Min(start + size, list_length(partitions)); i++)
-			batch = lappend(batch, list_nth(partitions, i));
-		fetch_batch(source, login, batch);
-		MemoryContextReset(context);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(context);
-}
-
-static void
 describe_directory(HfSource *source, HfPartition *partition)
 {
 	const HfStorageDescriptor *storage = &source->descriptor->storage;
@@ -270,6 +251,7 @@ void
 hf_source_describe(HfSource *source, const HfLogin *login, List *partitions)
 {
 	const HfTableDescriptor *table = source->descriptor;
+	int ncolumns = Max(list_length(table->storage.columns), 1);
 	List *to_fetch = NIL;
 	ListCell *cell;
 
@@ -286,8 +268,8 @@ hf_source_describe(HfSource *source, const HfLogin *login, List *partitions)
 		else
 			to_fetch = lappend(to_fetch, partition);
 	}
-	if (to_fetch)
-		fetch_partitions(source, login, to_fetch);
+	hf_in_batches(to_fetch, Min(MAX_BATCH_PARTITIONS, MAX_BATCH_COLUMNS / ncolumns + 1),
+				  fetch_batch, &(Fetch){source, login});
 }
 
 HfPartition *
@@ -374,6 +356,7 @@ look_up_in_metastore(HfSource *source, const HfTable *foreign_table, const char 
 		hf_route_table(login, &foreign_table->options, source->access, &table, &routing);
 
 	hf_problem_raise(problem, table, "");
+	hf_require_one_address(table);
 	source->descriptor = table;
 	source->route = source->route_taken = routing.route;
 	source->local_problem = routing.local_problem;

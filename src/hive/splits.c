@@ -10,7 +10,8 @@
 
 #include "core/compat.h"
 #include "core/settings.h"
-#include "hive/engine_scan.h"
+#include "hive/counters.h"
+#include "hive/engine_request.h"
 #include "hive/formats.h"
 #include "hive/pruning.h"
 #include "hive/splits.h"
@@ -83,7 +84,7 @@ add_splits(SplitList *list, const HfPartition *partition, const StringInfoData *
 			CHECK_FOR_INTERRUPTS();
 			resetStringInfo(&split);
 			hf_engine_put_uint32(&split, partition->layout->number);
-			hf_engine_put_string(&split, file->path, strlen(file->path));
+			hf_engine_put_text(&split, file->path);
 			hf_engine_put_uint64(&split, file->size);
 			hf_engine_put_uint64(&split, file->version);
 			hf_engine_put_uint64(&split, offset);

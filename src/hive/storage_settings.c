@@ -4,13 +4,12 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_tablespace_d.h"
-#include "common/file_utils.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
 #include "utils/wait_event.h"
 
 #include "core/names.h"
+#include "hive/engine_process.h"
 #include "hive/metastore_client.h"
 #include "hive/name_nodes.h"
 #include "hive/storage_settings.h"
@@ -80,15 +79,6 @@ set(List **settings, const char *key, const char *value)
 		*settings = lappend(lappend(*settings, pstrdup(key)), pstrdup(value));
 }
 
-static char *
-spool_prefix(void)
-{
-	char directory[MAXPGPATH];
-
-	TempTablespacePath(directory, DEFAULTTABLESPACE_OID);
-	return psprintf("%s/%s/%s%d.", DataDir, directory, PG_TEMP_FILE_PREFIX, MyProcPid);
-}
-
 static void
 set_timeout(List **settings, const char *key, const HfOptions *options, const char *option)
 {
@@ -108,7 +98,6 @@ set_tls(List **settings, const HfSecurity *security)
 static void
 set_hdfs(List **settings, const HfLogin *login)
 {
-	const char *user = hf_option(&login->options, "user");
 	const HfSite *site = hf_metastore_site(login);
 	const HfSecurity *security;
 	ListCell *cell;
@@ -126,8 +115,7 @@ set_hdfs(List **settings, const HfLogin *login)
 		set(settings, HF_SETTING_PRINCIPAL, security->kerberos_settings.principal);
 	}
 	else
-		set(settings, HF_SETTING_HDFS_USER,
-			hf_to_utf8(user ? user : GetUserNameFromId(login->role, false)));
+		set(settings, HF_SETTING_HDFS_USER, hf_login_user(login));
 	foreach(cell, site->clusters)
 	{
 		const HfHdfsCluster *cluster = lfirst(cell);
@@ -207,7 +195,7 @@ hf_storage_settings(const HfLogin *login)
 	if (settings)
 		reserve_descriptors();
 	set(&settings, HF_SETTING_ROLE, psprintf("%u", login->role));
-	set(&settings, HF_SETTING_SPOOL_PREFIX, spool_prefix());
+	set(&settings, HF_SETTING_SPOOL_PREFIX, hf_temporary_path(""));
 	set_timeout(&settings, HF_SETTING_CONNECT_TIMEOUT, &login->options, "connect_timeout");
 	set_timeout(&settings, HF_SETTING_READ_TIMEOUT, &login->options, "read_timeout");
 	return settings;

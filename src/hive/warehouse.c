@@ -9,9 +9,9 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "core/names.h"
 #include "engine/error.h"
 #include "hive/columns.h"
-#include "core/names.h"
 #include "hive/formats.h"
 #include "hive/nested_types.h"
 #include "hive/partition_key.h"
@@ -61,8 +61,7 @@ find_directory(const HfFileAccess *access, const char *parent, const char *name,
 		const HfProblem *problem = hf_check_access(access, path);
 
 		if (problem)
-			ereport(ERROR, (errcode(problem->sqlstate), errmsg_internal("%s", problem->reason),
-							errhint("%s", problem->hint)));
+			hf_problem_raise_alone(problem);
 		if (is_directory(access, path))
 			return path;
 	}

@@ -16,6 +16,7 @@
 #include "storage/store.h"
 
 #define WALK_DESCRIPTORS 8
+#define NANOSECONDS 1000000000
 
 bool
 hf_fail_with_errno(GError **error)
@@ -39,7 +40,9 @@ static HfFileStatus
 status_of(const struct stat *status)
 {
 	if (S_ISREG(status->st_mode))
-		return (HfFileStatus){.kind = HF_FILE_REGULAR, .size = (uint64_t) status->st_size};
+		return (HfFileStatus){HF_FILE_REGULAR, (uint64_t) status->st_size,
+							  (uint64_t) status->st_mtim.tv_sec * NANOSECONDS +
+								  status->st_mtim.tv_nsec};
 	return (HfFileStatus){.kind = S_ISDIR(status->st_mode)	 ? HF_FILE_DIRECTORY
 								  : S_ISLNK(status->st_mode) ? HF_FILE_LINK
 															 : HF_FILE_SPECIAL};
@@ -106,7 +109,7 @@ list_paths(HfStorage *storage, HfListing *listings, int count)
 }
 
 int
-hf_local_open(const char *path, uint64_t listed_size, GError **error)
+hf_local_open(const char *path, const HfFileStatus *listed, GError **error)
 {
 	/* Without O_NONBLOCK, a FIFO in the file's place would hang the thread. */
 	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -114,7 +117,8 @@ hf_local_open(const char *path, uint64_t listed_size, GError **error)
 
 	if (descriptor < 0 || fstat(descriptor, &status) != 0)
 		(void) (errno == ENOENT ? hf_fail_as_changed(error) : hf_fail_with_errno(error));
-	else if (!S_ISREG(status.st_mode) || (uint64_t) status.st_size != listed_size)
+	else if (!S_ISREG(status.st_mode) || (uint64_t) status.st_size != listed->size ||
+			 (listed->version != 0 && listed->version != status_of(&status).version))
 		hf_fail_as_changed(error);
 	else
 		return descriptor;

@@ -130,8 +130,7 @@ hf_storage_open(HfStorage *storage, const char *path, const HfFileStatus *listed
 {
 	HfStorageReader reader = {.storage = storage, .listed = *listed, .descriptor = -1};
 
-	if (hf_path_is_local(path) &&
-		(reader.descriptor = hf_local_open(path, listed->size, error)) < 0)
+	if (hf_path_is_local(path) && (reader.descriptor = hf_local_open(path, listed, error)) < 0)
 		return NULL;
 	reader.path = g_strdup(path);
 	return g_memdup2(&reader, sizeof(reader));

@@ -49,7 +49,7 @@ extern char *hf_path_authority(const char *path);
 extern const char *hf_path_in_store(const char *path);
 
 /* These give a descriptor, or -1. */
-extern int hf_local_open(const char *path, uint64_t listed_size, GError **error);
+extern int hf_local_open(const char *path, const HfFileStatus *listed, GError **error);
 extern int hf_local_create(const char *path, GError **error);
 
 /* Makes the file's name durable. */

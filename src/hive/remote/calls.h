@@ -37,8 +37,7 @@ extern HfWireRows hf_client_take_rows(HfClient *client, int64 *bytes);
 
 extern void hf_client_malformed(const HfClient *client) pg_attribute_noreturn();
 
-/* These raise no error, and may follow one at any point.  False if the session is of no more use.
- */
+/* These raise no error, and may follow one.  False if the session is of no more use. */
 extern bool hf_client_end_statement(HfClient *client);
 extern void hf_client_close(HfClient *client);
 

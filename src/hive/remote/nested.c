@@ -41,22 +41,20 @@ typedef struct Reading
 } Reading;
 
 static void
-take_parts(HfNestedForm *form, const char **at, const HfDialect *dialect)
+add_parts(HfNestedForm *form, const HfTypeTree *tree, const HfDialect *dialect)
 {
-	form->parts = palloc0(sizeof(HfNestedForm) * form->type.length);
-	for (uint32 i = 0; i < form->type.length; i++)
+	form->parts = palloc0(sizeof(HfNestedForm) * list_length(tree->parts));
+	for (int i = 0; i < list_length(tree->parts); i++)
 	{
 		HfNestedForm *part = &form->parts[i];
 		bool is_key = form->type.kind == HF_HIVE_MAP && i == 0;
-		HfHiveKind kind;
+		const HfTypeTree *branch = list_nth(tree->parts, i);
+		HfHiveKind kind = branch->type.kind;
 
-		part->name = *at + sizeof(uint32);
-		*at = part->name + strlen(part->name) + 1;
-		memcpy(&part->type, *at, sizeof(HfHiveType));
-		*at += sizeof(HfHiveType);
-		kind = part->type.kind;
+		part->name = branch->name;
+		part->type = branch->type;
 		if (hf_kind_is_nested(kind))
-			take_parts(part, at, dialect);
+			add_parts(part, branch, dialect);
 		else
 			part->scalar = hf_text_form(part->type);
 		part->counts_days = dialect->spells_json && is_key && kind == HF_HIVE_DATE;
@@ -70,15 +68,12 @@ const HfNestedForm *
 hf_nested_form(const char *spelling, Oid declared, const HfDialect *dialect)
 {
 	HfNestedForm *form = palloc0(sizeof(HfNestedForm));
-	StringInfo parts = makeStringInfo();
-	const char *at;
+	const HfTypeTree *tree = hf_type_tree(spelling);
 
-	form->type = hf_column_type_parse(spelling);
+	form->type = tree->type;
 	if (form->type.kind == HF_HIVE_FLAT_ARRAY && declared == JSONBOID)
 		form->type.kind = HF_HIVE_ARRAY;
-	hf_put_type_parts(parts, spelling);
-	at = parts->data;
-	take_parts(form, &at, dialect);
+	add_parts(form, tree, dialect);
 	return form->is_ambiguous ? NULL : form;
 }
 
@@ -191,13 +186,6 @@ has_more(Reading *reading, const char *opening, const char *closing, int taken)
 	return true;
 }
 
-static Datum
-number_of(const char *text)
-{
-	return DirectFunctionCall3(numeric_in, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
-							   Int32GetDatum(-1));
-}
-
 /* As to_jsonb() spells it, under default settings.  Sets "is_number" for those of JSON. */
 static char *
 spell(Oid type, Datum value, bool *is_number)
@@ -215,7 +203,7 @@ spell(Oid type, Datum value, bool *is_number)
 		text = type == FLOAT4OID ? float_to_shortest_decimal(DatumGetFloat4(value))
 								 : double_to_shortest_decimal(DatumGetFloat8(value));
 		*is_number = strpbrk(text, "0123456789") != NULL;
-		return DatumGetCString(DirectFunctionCall1(numeric_out, number_of(text)));
+		return DatumGetCString(DirectFunctionCall1(numeric_out, hf_numeric_parse(text)));
 	}
 	if (*is_number)
 		return type == NUMERICOID ? DatumGetCString(DirectFunctionCall1(numeric_out, value))
@@ -272,7 +260,8 @@ take_member(Reading *reading, const HfNestedForm *form, JsonbIteratorToken place
 		push(reading, place, (JsonbValue){.type = jbvBool, .val.boolean = DatumGetBool(value)});
 	else if (place != WJB_KEY && is_number)
 		push(reading, place,
-			 (JsonbValue){.type = jbvNumeric, .val.numeric = DatumGetNumeric(number_of(text))});
+			 (JsonbValue){.type = jbvNumeric,
+						  .val.numeric = DatumGetNumeric(hf_numeric_parse(text))});
 	else
 		push(reading, place, json_string(text));
 }

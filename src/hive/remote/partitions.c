@@ -11,7 +11,7 @@
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 
-#include "hive/engine_scan.h"
+#include "hive/counters.h"
 #include "hive/partition_key.h"
 #include "hive/pruning.h"
 #include "hive/remote/partitions.h"

@@ -55,15 +55,6 @@ is_view_of_hive(const HfTableDescriptor *table)
 		   !hf_parameter_find(table->parameters, "spark.sql.create.version");
 }
 
-static bool
-skips_lines(const HfTableDescriptor *table)
-{
-	List *parameters = list_concat_copy(table->parameters, table->storage.serde_parameters);
-
-	return strtol(hf_parameter_value(parameters, "skip.header.line.count") ?: "", NULL, 10) > 0 ||
-		   strtol(hf_parameter_value(parameters, "skip.footer.line.count") ?: "", NULL, 10) > 0;
-}
-
 const HfProblem *
 hf_dialect_problem(const HfDialect *dialect, const HfTableDescriptor *table)
 {
@@ -73,7 +64,7 @@ hf_dialect_problem(const HfDialect *dialect, const HfTableDescriptor *table)
 
 	if (dialect->is_spark && hf_transaction_kind(table) != HF_NOT_TRANSACTIONAL)
 		reason = "it is transactional";
-	else if (!dialect->skips_lines && !provider && skips_lines(table))
+	else if (!dialect->skips_lines && !provider && hf_skips_lines(table))
 		reason = "its files have header or footer lines";
 	else if (!dialect->is_spark && !has_handler && provider &&
 			 !hf_names_hudi(table->storage.input_format))

@@ -127,23 +127,6 @@ require_success(HfCatalog catalog, Invocation invocation, const char *task,
 						errdetail_internal("%s", invocation.complaint)));
 }
 
-List *
-hf_catalog_database_names(HfCatalog catalog)
-{
-	Invocation found = invoke(catalog, "get_all_databases", hf_thrift_struct());
-	List *names = NIL;
-
-	if (found.complaint || !found.result)
-		ereport(ERROR, (errcode(ERRCODE_FDW_ERROR),
-						errmsg("the metastore of server \"%s\" could not list its databases",
-							   catalog.login->server_name),
-						found.complaint ? errdetail_internal("%s", found.complaint) : 0));
-	for (const HfThriftValue *name = found.result->first; name; name = name->next)
-		if (name->bytes)
-			names = lappend(names, pstrdup(name->bytes));
-	return names;
-}
-
 HfDatabaseDescriptor
 hf_catalog_database(HfCatalog catalog, const char *database)
 {

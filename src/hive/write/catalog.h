@@ -25,7 +25,6 @@ typedef struct HfDatabaseDescriptor
 	int hive_version;
 } HfDatabaseDescriptor;
 
-extern List *hf_catalog_database_names(HfCatalog catalog);
 extern HfDatabaseDescriptor hf_catalog_database(HfCatalog catalog, const char *database);
 
 /* "output_format" and "owner" are what the descriptor lacks. */

@@ -4,16 +4,14 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 
 #include "core/compat.h"
+#include "core/lists.h"
 #include "core/names.h"
-#include "engine/error.h"
+#include "hive/engine_request.h"
 #include "hive/engine_result.h"
-#include "hive/engine_scan.h"
 #include "hive/partition_key.h"
 #include "hive/source.h"
 #include "hive/sql/writer.h"
@@ -148,8 +146,8 @@ static void
 start_request(Writer *writer, const char *sql, uint32 tables)
 {
 	start_message(writer);
-	hf_engine_put_string(&writer->message, sql, strlen(sql));
-	hf_engine_put_string(&writer->message, "", 0);
+	hf_engine_put_text(&writer->message, sql);
+	hf_engine_put_text(&writer->message, "");
 	hf_engine_put_uint32(&writer->message, tables);
 }
 
@@ -202,17 +200,11 @@ hf_hive_write_row(void *state, const HfChange *change)
 		send_message(writer, HF_MESSAGE_ROWS);
 }
 
-static char *
-text_of(Datum bytes)
-{
-	return TextDatumGetCString(bytes);
-}
-
 /* As Hive spells the value, so that both come to the same partition. */
 static const char *
 key_text(const Writer *writer, const HfWrittenColumn *key, Datum printed)
 {
-	char *value = text_of(printed);
+	char *value = TextDatumGetCString(printed);
 	size_t length = strlen(value);
 
 	if (length != VARSIZE_ANY_EXHDR(DatumGetPointer(printed)) || !g_utf8_validate(value, -1, NULL))
@@ -228,10 +220,7 @@ key_text(const Writer *writer, const HfWrittenColumn *key, Datum printed)
 
 	if (key->type.kind == HF_HIVE_DECIMAL)
 		return DatumGetCString(DirectFunctionCall1(
-			numeric_out, DirectFunctionCall1(numeric_trim_scale,
-											 DirectFunctionCall3(numeric_in, CStringGetDatum(value),
-																 ObjectIdGetDatum(InvalidOid),
-																 Int32GetDatum(-1)))));
+			numeric_out, DirectFunctionCall1(numeric_trim_scale, hf_numeric_parse(value))));
 	if (key->type.kind == HF_HIVE_CHAR)
 		return psprintf("%s%*s", value, (int) (key->type.length - g_utf8_strlen(value, -1)), "");
 	if ((key->type.kind == HF_HIVE_FLOAT || key->type.kind == HF_HIVE_DOUBLE) &&
@@ -244,7 +233,7 @@ static void
 keep_file(Writer *writer, const HfBatch *batch, int row)
 {
 	int nkeys = list_length(writer->descriptor->keys);
-	const char *path = text_of(batch->values[HF_FILE_PATH][row]);
+	const char *path = TextDatumGetCString(batch->values[HF_FILE_PATH][row]);
 	List *values = NIL;
 	MemoryContext caller;
 	HfStagedFile *file;
@@ -291,26 +280,14 @@ receive_files(Writer *writer, HfCounters *counters)
 
 /* The commit checks this again, but by then the whole transaction is at stake. */
 static void
-check_partitions(const Writer *writer)
+check_partitions(List *names, void *state)
 {
-	List *names = hf_staged_partitions(list_make1(writer->step));
-	bool is_new = hf_outcome_of(writer->descriptor).create != NULL;
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "hivefed partitions", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
+	const Writer *writer = state;
+	List *found = hf_find_partitions(writer->table->login, writer->descriptor, names);
 
-	for (int start = 0; start < list_length(names) && !is_new; start += HF_PARTITIONS_PER_CALL)
-	{
-		List *batch = hf_partition_batch(names, start);
-		List *found = hf_find_partitions(writer->table->login, writer->descriptor, batch);
-
-		for (int i = 0; i < list_length(batch); i++)
-			hf_require_writable_partition(writer->source->access, writer->descriptor,
-										  list_nth(batch, i), list_nth(found, i));
-		MemoryContextReset(context);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(context);
+	for (int i = 0; i < list_length(names); i++)
+		hf_require_writable_partition(writer->source->access, writer->descriptor,
+									  list_nth(names, i), list_nth(found, i));
 }
 
 /* Leaves out the keys that a copy sets to a constant, since sorting takes long. */
@@ -348,8 +325,9 @@ hf_hive_end_write(void *state)
 		send_message(writer, HF_MESSAGE_REQUEST);
 		receive_files(writer, NULL);
 	}
-	if (writer->descriptor->keys)
-		check_partitions(writer);
+	if (writer->descriptor->keys && !hf_outcome_of(writer->descriptor).create)
+		hf_in_batches(hf_staged_partitions(list_make1(writer->step)), HF_PARTITIONS_PER_CALL,
+					  check_partitions, writer);
 	writer->step->complete = true;
 }
 
@@ -383,8 +361,8 @@ hf_hive_can_copy(List *columns)
 	return !sql->refused;
 }
 
-char *
-hf_copy_sql(const HfCopy *copy, const char *scan_sql)
+static char *
+copy_sql(const HfCopy *copy, const char *scan_sql)
 {
 	const Writer *writer = copy->writer;
 	HfSql *sql = hf_sql_make(&hf_engine_dialect);
@@ -401,21 +379,18 @@ hf_copy_sql(const HfCopy *copy, const char *scan_sql)
 	return sql->text.data;
 }
 
-HfEngineStream *
-hf_copy_connect(const HfCopy *copy)
-{
-	Writer *writer = copy->writer;
-
-	if (writer->stream)
-		elog(ERROR, "a scan is copied twice");
-	connect_writer(writer);
-	return writer->stream;
-}
-
 void
-hf_copy_await(HfCopy *copy, HfCounters *counters)
+hf_hive_copy(const HfRequest *request, const HfSplits *splits, HfCounters *counters)
 {
-	copy->rows = receive_files(copy->writer, counters);
+	HfCopy *copy = request->destination;
+	Writer *writer = copy->writer;
+	const HfSql *scan = hf_sql_statement(request, false);
+
+	if (scan->refused || writer->stream)
+		elog(ERROR, "the engine cannot copy the scan of \"%s\"", request->table->name);
+	connect_writer(writer);
+	hf_engine_send_request(writer->stream, copy_sql(copy, scan->text.data), "", splits);
+	copy->rows = receive_files(writer, counters);
 	if (copy->processed)
 		*copy->processed += copy->rows;
 }

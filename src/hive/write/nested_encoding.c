@@ -12,7 +12,7 @@
 #include "utils/lsyscache.h"
 
 #include "core/names.h"
-#include "hive/engine_scan.h"
+#include "hive/engine_request.h"
 #include "hive/nested_types.h"
 #include "hive/write/row_encoding.h"
 
@@ -39,37 +39,26 @@ is_plain_text(HfHiveKind kind, const char *text)
 	}
 }
 
-static const char *
-take_parts(const char *encoded, HfWrittenColumn *column)
+static void
+add_parts(HfWrittenColumn *column, const HfTypeTree *tree)
 {
-	if (!hf_kind_is_nested(column->type.kind))
-		return encoded;
-	column->parts = palloc0(sizeof(HfWrittenColumn) * column->type.length);
-	for (uint32 i = 0; i < column->type.length; i++)
+	if (tree->parts)
+		column->parts = palloc(sizeof(HfWrittenColumn) * list_length(tree->parts));
+	for (int i = 0; i < list_length(tree->parts); i++)
 	{
-		HfWrittenColumn *part = &column->parts[i];
+		const HfTypeTree *part = list_nth(tree->parts, i);
 
-		part->field = column->field;
-		part->name = encoded + sizeof(uint32);
-		encoded = part->name + strlen(part->name) + 1;
-		memcpy(&part->type, encoded, sizeof(HfHiveType));
-		encoded = take_parts(encoded + sizeof(HfHiveType), part);
+		column->parts[i] = (HfWrittenColumn){column->field, part->name, part->type};
+		add_parts(&column->parts[i], part);
 	}
-	return encoded;
 }
 
 HfWrittenColumn
 hf_written_column(const HfField *field, HfHiveType type)
 {
 	HfWrittenColumn column = {field, field->name, type};
-	StringInfoData encoded;
 
-	if (hf_kind_is_nested(type.kind))
-	{
-		initStringInfo(&encoded);
-		hf_put_type_parts(&encoded, field->type);
-		take_parts(encoded.data, &column);
-	}
+	add_parts(&column, hf_type_tree(field->type));
 	return column;
 }
 

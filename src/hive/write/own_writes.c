@@ -4,14 +4,11 @@
  */
 #include "postgres.h"
 
-#include "utils/snapmgr.h"
-
 #include "core/names.h"
 #include "hive/partition_key.h"
 #include "hive/write/own_writes.h"
 #include "hive/write/pending.h"
 
-/* As with heap rows, a query does not see what is inserted by it or after it has started. */
 static HfOutcome
 visible_outcome(const HfTableDescriptor *table)
 {
@@ -22,7 +19,7 @@ visible_outcome(const HfTableDescriptor *table)
 	{
 		const HfStep *step = lfirst(cell);
 
-		if (ActiveSnapshotSet() && step->command >= GetActiveSnapshot()->curcid)
+		if (!hf_step_is_visible(step))
 			outcome.inserts = foreach_delete_current(outcome.inserts, cell);
 		else if (!step->complete)
 			ereport(ERROR, (errcode(ERRCODE_OBJECT_IN_USE),

@@ -9,8 +9,10 @@
 #include "utils/plancache.h"
 #include "utils/snapmgr.h"
 
+#include "core/lists.h"
 #include "core/names.h"
 #include "hive/metastore_client.h"
+#include "hive/write/deeds.h"
 #include "hive/write/publish.h"
 #include "hive/write/target.h"
 
@@ -31,9 +33,10 @@ hf_metastore_identity(const HfLogin *login)
 
 	foreach(cell, hf_metastore_site(login)->uris)
 	{
-		const HfMetastoreUri *uri = lfirst(cell);
+		const HfThriftAddress *address = &((HfMetastoreUri *) lfirst(cell))->address;
 
-		addresses = lappend(addresses, pstrdup(uri->text));
+		addresses =
+			lappend(addresses, psprintf("%s:%d", hf_fold_name(address->host), address->port));
 	}
 	hf_sort_names(addresses);
 	return addresses ? linitial(addresses) : "";
@@ -46,12 +49,50 @@ has_name(const HfStep *step, const char *database, const char *name)
 		   pg_strcasecmp(step->table->database, database) == 0;
 }
 
+static bool
+looks_alike(const HfStep *step, const HfTableDescriptor *table, const char *path)
+{
+	return path && has_name(step, table->database, table->name) && strcmp(step->path, path) == 0;
+}
+
 /* Two servers may name one metastore, and two clusters have tables of one name and location. */
 static bool
 is_same_table(const HfStep *step, const HfTableDescriptor *table, const char *path)
 {
-	return has_name(step, table->database, table->name) && strcmp(step->path, path) == 0 &&
+	return looks_alike(step, table, path) &&
 		   (!table->metastore || strcmp(step->table->metastore, table->metastore) == 0);
+}
+
+bool
+hf_step_is_visible(const HfStep *step)
+{
+	return step->kind != HF_STEP_INSERT || !ActiveSnapshotSet() ||
+		   step->command < GetActiveSnapshot()->curcid;
+}
+
+/* Another address may be an alias or lead to a copy of the metastore, and nothing tells which. */
+void
+hf_require_one_address(const HfTableDescriptor *table)
+{
+	const char *path = steps ? hf_location_path(table->storage.location) : NULL;
+	ListCell *cell;
+
+	foreach(cell, steps)
+	{
+		const HfStep *step = lfirst(cell);
+
+		if (table->created != 0 && step->table->created == table->created &&
+			strcmp(step->table->metastore, table->metastore) != 0 &&
+			looks_alike(step, table, path) && hf_step_is_visible(step))
+			ereport(
+				ERROR,
+				(errcode(ERRCODE_OBJECT_IN_USE),
+				 errmsg(
+					 "this transaction has changed Hive table \"%s\" through server \"%s\", which has another address for the metastore",
+					 hf_table_label(table), step->catalog.login->server_name),
+				 errhint(
+					 "Commit first, or give both servers the same addresses if they have one metastore.")));
+	}
 }
 
 static void
@@ -76,7 +117,7 @@ hf_outcome_of(const HfTableDescriptor *table)
 	ListCell *cell;
 
 	foreach(cell, steps)
-		if (path && is_same_table(lfirst(cell), table, path))
+		if (is_same_table(lfirst(cell), table, path))
 			apply(&outcome, lfirst(cell));
 	return outcome;
 }
@@ -91,10 +132,9 @@ hf_has_earlier_change(const HfTableDescriptor *table)
 	{
 		const HfStep *step = lfirst(cell);
 
-		if (step->kind == HF_STEP_INSERT && ActiveSnapshotSet() &&
-			step->command >= GetActiveSnapshot()->curcid)
+		if (!hf_step_is_visible(step))
 			continue;
-		if (table ? path && is_same_table(step, table, path)
+		if (table ? is_same_table(step, table, path)
 				  : step->kind == HF_STEP_DROP || !hf_outcome_of(step->table).create)
 			return true;
 	}
@@ -121,30 +161,17 @@ hf_compare_staged_files(const ListCell *first, const ListCell *second)
 				  ((HfStagedFile *) lfirst(second))->partition);
 }
 
-HfFileEntry *
-hf_entry_copy(const HfFileEntry *entry)
-{
-	size_t size = offsetof(HfFileEntry, path) + strlen(entry->path) + 1;
-
-	return memcpy(palloc(size), entry, size);
-}
-
 List *
 hf_staged_partitions(List *inserts)
 {
 	List *names = NIL;
-	List *distinct = NIL;
 	ListCell *step;
 	ListCell *cell;
 
 	foreach(step, inserts)
 		foreach(cell, ((HfStep *) lfirst(step))->staged)
 			names = lappend(names, unconstify(char *, ((HfStagedFile *) lfirst(cell))->partition));
-	hf_sort_names(names);
-	foreach(cell, names)
-		if (!distinct || strcmp(llast(distinct), lfirst(cell)) != 0)
-			distinct = lappend(distinct, lfirst(cell));
-	return distinct;
+	return hf_sort_distinct(names, hf_compare_names);
 }
 
 static List *
@@ -194,7 +221,7 @@ end_transaction(XactEvent event, void *arg)
 		hf_publish(all_outcomes());
 	else if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT)
 	{
-		hf_conclude_publishing(event == XACT_EVENT_COMMIT);
+		hf_conclude_deeds(event == XACT_EVENT_COMMIT);
 		discard_steps(TopSubTransactionId);
 	}
 }
@@ -240,6 +267,7 @@ hf_step_begin(HfStepKind kind, const HfLogin *login, const HfTableDescriptor *ta
 
 	names->database = pstrdup(table->database);
 	names->metastore = hf_metastore_identity(login);
+	names->created = table->created;
 	names->name = pstrdup(table->name);
 	names->storage.location = pstrdup(table->storage.location);
 	*step = (HfStep){.kind = kind,

@@ -77,13 +77,19 @@ extern HfStep *hf_step_begin(HfStepKind kind, const HfLogin *login, const HfTabl
 
 extern bool hf_has_pending_steps(void);
 
+/* As with heap rows, a query does not see what is inserted by it or after it has started. */
+extern bool hf_step_is_visible(const HfStep *step);
+
 /* Has an earlier statement changed the table?  NULL stands for any that others can see. */
 extern bool hf_has_earlier_change(const HfTableDescriptor *table);
 
-/* "last" is NULL if the transaction has not changed the table. */
 /* Tells metastores apart: the first of its addresses, in whatever order they are listed. */
 extern const char *hf_metastore_identity(const HfLogin *login);
 
+/* Raises an error if an earlier statement may have changed the table through another address. */
+extern void hf_require_one_address(const HfTableDescriptor *table);
+
+/* "last" is NULL if the transaction has not changed the table. */
 extern HfOutcome hf_outcome_of(const HfTableDescriptor *table);
 
 /* Likewise, by the name under which it was changed. */
@@ -91,8 +97,6 @@ extern HfOutcome hf_outcome_by_name(const HfLogin *login, const char *database, 
 
 /* By partition, for list_sort(). */
 extern int hf_compare_staged_files(const ListCell *first, const ListCell *second);
-
-extern HfFileEntry *hf_entry_copy(const HfFileEntry *entry);
 
 /* The partitions for which these INSERT steps have files: sorted names, each once. */
 extern List *hf_staged_partitions(List *inserts);

@@ -1,6 +1,6 @@
 /*
  * publish.c
- *		Makes a transaction's changes to Hive tables visible, or takes them back.
+ *		Makes a transaction's changes to Hive tables visible.
  *
  * Statistics go first, so that Hive never answers from stale ones.  Files come before
  * their table or partition, so that whoever waits for one finds it full.  Nothing is
@@ -8,38 +8,15 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "utils/memutils.h"
-
+#include "core/lists.h"
 #include "core/names.h"
-#include "engine/error.h"
-#include "hive/patience.h"
+#include "hive/own_schema.h"
+#include "hive/write/deeds.h"
 #include "hive/write/publish.h"
 #include "hive/write/target.h"
 
 /* Each failure means that another client has added some of the partitions. */
 #define ADD_ATTEMPTS 5
-
-typedef enum DeedKind
-{
-	PLACED,	   /* a new file */
-	SET_ASIDE, /* an old one */
-	CREATED,
-	DROPPED
-} DeedKind;
-
-/* Is noted before it is tried, since a call that fails may yet have had its effect. */
-typedef struct Deed
-{
-	DeedKind kind;
-	const HfStep *step;
-	const char *path;
-	const char *hidden_path;
-	bool committed;
-} Deed;
-
-/* In TopTransactionContext. */
-static List *deeds;
 
 /* One table's part. */
 typedef struct Publication
@@ -51,33 +28,13 @@ typedef struct Publication
 	int next_file;
 } Publication;
 
-static void
-note(DeedKind kind, const HfStep *step, const char *path, const char *hidden_path)
-{
-	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-	Deed *deed = palloc(sizeof(Deed));
-
-	*deed = (Deed){kind, step, pstrdup(path), pstrdup(hidden_path)};
-	deeds = lappend(deeds, deed);
-	MemoryContextSwitchTo(caller);
-}
-
-static void
-rename_file(const HfStep *step, const char *from, const char *to)
-{
-	GError *error = NULL;
-
-	CHECK_FOR_INTERRUPTS();
-	if (!hf_storage_rename(step->access->storage, from, to, &error))
-		hf_storage_raise(error, "move", from);
-}
-
 static const HfTableDescriptor *
 require_unchanged(const HfStep *step, const HfTableDescriptor *table)
 {
 	const char *path = table ? hf_location_path(table->storage.location) : NULL;
 
 	if (!path || strcmp(path, step->path) != 0 ||
+		(step->table->created != 0 && step->table->created != table->created) ||
 		strcmp(hf_layout_signature(table, &table->storage), step->signature) != 0)
 		ereport(ERROR, (errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
 						errmsg("Hive table \"%s\" was changed or dropped during the transaction",
@@ -87,10 +44,16 @@ require_unchanged(const HfStep *step, const HfTableDescriptor *table)
 	return table;
 }
 
+/* Describes the table as its statement did.  If that fails, the table is not as it was. */
 static const HfTableDescriptor *
 look_up(const HfStep *step)
 {
-	return hf_find_table(step->catalog.login, step->table->database, step->table->name);
+	HfTableDescriptor *table =
+		hf_find_table(step->catalog.login, step->table->database, step->table->name);
+
+	if (table && step->kind != HF_STEP_DROP)
+		hf_adopt_own_schema(step->access, &table);
+	return table;
 }
 
 /* Gives the HfPartitionDescriptors, or NULL for those that do not exist. */
@@ -114,24 +77,7 @@ forget_statistics(const Publication *publication, List *names)
 }
 
 static void
-in_batches(Publication *publication, List *names, void (*action)(Publication *, List *))
-{
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "hivefed partitions", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-
-	for (int start = 0; start < list_length(names); start += HF_PARTITIONS_PER_CALL)
-	{
-		CHECK_FOR_INTERRUPTS();
-		action(publication, hf_partition_batch(names, start));
-		MemoryContextReset(context);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(context);
-}
-
-static void
-forget_old_statistics(Publication *publication, List *names)
+forget_old_statistics(List *names, void *publication)
 {
 	forget_statistics(publication, names);
 }
@@ -143,18 +89,10 @@ set_old_files_aside(Publication *publication)
 	ListCell *cell;
 
 	if (!publication->outcome->create)
-		in_batches(publication, step->old_partitions, forget_old_statistics);
+		hf_in_batches(step->old_partitions, HF_PARTITIONS_PER_CALL, forget_old_statistics,
+					  publication);
 	foreach(cell, step->old_files)
-	{
-		const HfFileEntry *file = lfirst(cell);
-		const char *name = hf_entry_name(file);
-		char *hidden = psprintf("%.*s" HF_HIDDEN_PREFIX "%s-%s", (int) (name - file->path),
-								file->path, step->id, name);
-
-		note(SET_ASIDE, step, file->path, hidden);
-		rename_file(step, file->path, hidden);
-		pfree(hidden);
-	}
+		hf_set_file_aside(step, lfirst(cell));
 }
 
 /* Moves the next files, as far as they are the partition's. */
@@ -174,8 +112,7 @@ place_files(Publication *publication, const char *partition, const char *directo
 
 		if (strcmp(file->partition, partition) != 0)
 			break;
-		note(PLACED, step, path, "");
-		rename_file(step, file->entry->path, path);
+		hf_place_file(step, file->entry->path, path);
 	}
 }
 
@@ -211,8 +148,10 @@ missing_partitions(const Publication *publication, List *names)
 }
 
 static void
-add_partitions(Publication *publication, List *names)
+add_partitions(List *names, void *argument)
 {
+	Publication *publication = argument;
+
 	for (int attempt = 1; names; attempt++)
 	{
 		const char *complaint =
@@ -232,8 +171,9 @@ add_partitions(Publication *publication, List *names)
 }
 
 static void
-fill_partitions(Publication *publication, List *names)
+fill_partitions(List *names, void *argument)
 {
+	Publication *publication = argument;
 	List *found = publication->outcome->create ? NIL : forget_statistics(publication, names);
 	List *missing = NIL;
 
@@ -246,7 +186,7 @@ fill_partitions(Publication *publication, List *names)
 		if (found && !partition)
 			missing = lappend(missing, name);
 	}
-	add_partitions(publication, missing);
+	add_partitions(missing, publication);
 }
 
 static void
@@ -255,15 +195,14 @@ create_table(Publication *publication, List *partitions)
 	const HfStep *step = publication->outcome->create;
 	const HfTableDescriptor *created;
 
-	note(CREATED, step, "", "");
-	hf_catalog_create_table(step->catalog, step->table, step->output_format, step->owner);
+	hf_add_table(step);
 
 	/* A metastore may be set up to move new tables, or to make them transactional. */
 	created = look_up(step);
 	if (created)
 		hf_require_plain_table(created, "create");
 	require_unchanged(step, created);
-	in_batches(publication, partitions, add_partitions);
+	hf_in_batches(partitions, HF_PARTITIONS_PER_CALL, add_partitions, publication);
 }
 
 static void
@@ -293,7 +232,7 @@ publish_table(const HfOutcome *outcome)
 	if (outcome->truncate)
 		set_old_files_aside(&publication);
 	if (publication.table->keys)
-		in_batches(&publication, partitions, fill_partitions);
+		hf_in_batches(partitions, HF_PARTITIONS_PER_CALL, fill_partitions, &publication);
 	else if (partitions)
 		place_files(&publication, "", outcome->last->path);
 	if (create)
@@ -314,131 +253,7 @@ hf_publish(List *outcomes)
 		else if (!outcome->create)
 		{
 			require_unchanged(outcome->drop, look_up(outcome->drop));
-			note(DROPPED, outcome->drop, "", "");
+			hf_drop_after_commit(outcome->drop);
 		}
 	}
-}
-
-/* No error may leave a callback at the end of a transaction. */
-static void
-warn_on_error(void (*action)(void *), void *argument, const char *consequence)
-{
-	MemoryContext caller = CurrentMemoryContext;
-	uint32 holdoff = InterruptHoldoffCount;
-
-	PG_TRY();
-	{
-		action(argument);
-	}
-	PG_CATCH();
-	{
-		ErrorData *error;
-
-		MemoryContextSwitchTo(caller);
-		InterruptHoldoffCount = holdoff;
-		error = CopyErrorData();
-		FlushErrorState();
-		ereport(WARNING, (errcode(error->sqlerrcode), errmsg_internal("%s", error->message),
-						  error->detail ? errdetail_internal("%s", error->detail) : 0,
-						  errhint("%s", consequence)));
-	}
-	PG_END_TRY();
-}
-
-static void
-remove_path(const HfStep *step, const char *path, bool recursive)
-{
-	GError *error = NULL;
-
-	if (!hf_storage_remove(step->access->storage, path, recursive, &error))
-		hf_storage_raise(error, "remove", path);
-}
-
-static void
-put_back(const Deed *deed)
-{
-	GError *error = NULL;
-
-	if (hf_storage_rename(deed->step->access->storage, deed->hidden_path, deed->path, &error))
-		return;
-	if (error->code != HF_ERROR_MISSING)
-		hf_storage_raise(error, "move back", deed->hidden_path);
-	g_error_free(error);
-}
-
-static void
-conclude(void *argument)
-{
-	const Deed *deed = argument;
-	const HfStep *step = deed->step;
-
-	if (deed->kind == PLACED && !deed->committed)
-		remove_path(step, deed->path, false);
-	else if (deed->kind == SET_ASIDE && deed->committed)
-		remove_path(step, deed->hidden_path, false);
-	else if (deed->kind == SET_ASIDE)
-		put_back(deed);
-	else if (deed->kind == CREATED && !deed->committed)
-		hf_catalog_undo_create(step->catalog, step->table);
-	else if (deed->kind == DROPPED && deed->committed)
-		hf_catalog_drop_table(step->catalog, step->table, step->deletes_files);
-}
-
-void
-hf_conclude_publishing(bool committed)
-{
-	static const char *const consequences[][2] = {
-		[PLACED] = {"Remove the file, or its rows stay in the table.", ""},
-		[SET_ASIDE] = {"The table lacks these rows until the file has its old name again.",
-					   "The file is no part of the table, and may be removed."},
-		[CREATED] = {"Drop the table in Hive, if it is there.", ""},
-		[DROPPED] = {"", "The foreign table is gone, but Hive may still have the table."},
-	};
-	List *done = deeds;
-
-	deeds = NIL;
-	for (int i = list_length(done) - 1; i >= 0; i--)
-	{
-		Deed *deed = list_nth(done, i);
-
-		deed->committed = committed;
-		warn_on_error(conclude, deed, consequences[deed->kind][committed]);
-		if (deed->kind == CREATED && committed)
-			unconstify(HfStep *, deed->step)->makes_directory = false;
-	}
-}
-
-/* Leaves all that is not empty, which another client may be filling. */
-static void
-remove_empty_directories(HfStorage *storage, const char *path)
-{
-	g_autoptr(GPtrArray) entries = hf_storage_list(storage, path, NULL);
-
-	for (guint i = 0; entries && i < entries->len; i++)
-	{
-		const HfListedFile *entry = entries->pdata[i];
-		g_autofree char *child = g_strconcat(path, "/", entry->name, NULL);
-
-		if (entry->status.kind == HF_FILE_DIRECTORY && entry->name[0] != '.')
-			remove_empty_directories(storage, child);
-	}
-	hf_storage_remove(storage, path, false, NULL);
-}
-
-static void
-remove_stage(void *step)
-{
-	remove_path(step, ((HfStep *) step)->stage, true);
-}
-
-void
-hf_clear_up(HfStep *step)
-{
-	hf_set_tidying(true);
-	if (step->stage)
-		warn_on_error(remove_stage, step,
-					  "The directory is no part of the table, and may be removed.");
-	if (step->makes_directory)
-		remove_empty_directories(step->access->storage, step->path);
-	hf_set_tidying(false);
 }

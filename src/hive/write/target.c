@@ -11,7 +11,9 @@
 #include "hive/files.h"
 #include "hive/formats.h"
 #include "hive/nested_types.h"
+#include "hive/own_schema.h"
 #include "hive/partition_key.h"
+#include "hive/spark.h"
 #include "hive/write/row_encoding.h"
 #include "hive/write/target.h"
 
@@ -58,38 +60,17 @@ hf_require_updatable(const HfLogin *login, const HfOptions *options)
 }
 
 static bool
-parameter_is(const HfTableDescriptor *table, const char *key, const char *expected)
-{
-	ListCell *cell;
-
-	foreach(cell, table->parameters)
-		if (pg_strcasecmp(((HfParameter *) lfirst(cell))->key, key) == 0)
-			return pg_strcasecmp(((HfParameter *) lfirst(cell))->value, expected) == 0;
-	return false;
-}
-
-static bool
 is_true(const HfTableDescriptor *table, const char *key)
 {
-	return parameter_is(table, key, "true");
+	return hf_table_parameter_is(table, key, "true");
 }
 
 void
 hf_require_plain_table(const HfTableDescriptor *table, const char *action)
 {
-	if (is_true(table, "transactional"))
+	if (hf_transaction_kind(table) != HF_NOT_TRANSACTIONAL)
 		refuse(table, action, "it is a transactional (ACID) table");
 	hf_write_problem_raise(hf_table_problem(table), action, table);
-}
-
-static bool
-is_in_use(const HfTableDescriptor *table, const char *count_key)
-{
-	const char *count = hf_parameter_value(table->parameters, count_key);
-
-	if (!count)
-		count = hf_parameter_value(table->storage.serde_parameters, count_key);
-	return count && strcmp(count, "0") != 0;
 }
 
 static const char *
@@ -100,7 +81,7 @@ unwritable_text(const HfTableDescriptor *table)
 	const char *base64 =
 		hf_parameter_value(properties, "hive.serialization.decode.binary.as.base64");
 
-	if (is_in_use(table, "skip.header.line.count") || is_in_use(table, "skip.footer.line.count"))
+	if (hf_skips_lines(table))
 		return "it skips header or footer lines, so rows would vanish";
 	if (encoding && !hf_matches("^(?i)UTF-?8$", encoding))
 		return "its text is not in UTF-8";
@@ -143,15 +124,14 @@ unwritable_column(const HfField *field, bool is_key, HfFileFormat format, int hi
 static const char *
 unwritable_layout(const HfTableDescriptor *table, HfFileFormat format)
 {
-	const char *provider = hf_parameter_value(table->parameters, "spark.sql.sources.provider");
 	const char *reason = NULL;
 	ListCell *cell;
 
 	if (format != HF_FORMAT_TEXT && format != HF_FORMAT_PARQUET && format != HF_FORMAT_ORC)
 		return "it is not stored as Parquet, ORC or delimited text";
-	if (provider && pg_strcasecmp(provider, "hive") != 0 &&
+	if (hf_spark_provider(table) &&
 		(format == HF_FORMAT_TEXT ||
-		 (table->keys && !parameter_is(table, "spark.sql.partitionProvider", "catalog"))))
+		 (table->keys && !hf_table_parameter_is(table, "spark.sql.partitionProvider", "catalog"))))
 		return "only Spark knows its layout";
 	if (table->storage.is_bucketed ||
 		hf_parameter_find(table->parameters, "spark.sql.sources.schema.numBuckets"))
@@ -271,16 +251,6 @@ hf_require_vacant(const HfLogin *login, const HfFileAccess *access, const HfTabl
 }
 
 List *
-hf_partition_batch(List *names, int start)
-{
-	List *batch = NIL;
-
-	for (int i = start; i < Min(start + HF_PARTITIONS_PER_CALL, list_length(names)); i++)
-		batch = lappend(batch, list_nth(names, i));
-	return batch;
-}
-
-List *
 hf_find_partitions(const HfLogin *login, const HfTableDescriptor *table, List *names)
 {
 	List *found = NIL;
@@ -302,15 +272,6 @@ hf_find_partitions(const HfLogin *login, const HfTableDescriptor *table, List *n
 	return found;
 }
 
-/* The scheme and the authority, or nothing for a local path. */
-static char *
-store_of(const char *path)
-{
-	const char *authority = hf_path_is_local(path) ? path : strstr(path, "://") + strlen("://");
-
-	return pnstrdup(path, authority - path + strcspn(authority, "/"));
-}
-
 char *
 hf_require_writable_partition(const HfFileAccess *access, const HfTableDescriptor *table,
 							  const char *name, const HfPartitionDescriptor *found)
@@ -320,13 +281,13 @@ hf_require_writable_partition(const HfFileAccess *access, const HfTableDescripto
 		access, table, found ? found->storage.location : hf_partition_location(location, name));
 	const HfProblem *problem = NULL;
 
-	if (found && strcmp(hf_layout_signature(table, &found->storage),
+	if (found && strcmp(hf_layout_signature(table, hf_partition_storage(table, &found->storage)),
 						hf_layout_signature(table, &table->storage)) != 0)
 		problem =
 			hf_problem(ERRCODE_FEATURE_NOT_SUPPORTED,
 					   "Alter the partition in Hive to match the table, or drop it there.",
 					   "partition \"%s\" has other columns or another format than the table", name);
-	else if (strcmp(store_of(path), store_of(hf_location_path(location))) != 0)
+	else if (strcmp(hf_location_root(path), hf_location_root(hf_location_path(location))) != 0)
 		problem = hf_problem(ERRCODE_FEATURE_NOT_SUPPORTED, USE_HIVE_HINT,
 							 "partition \"%s\" is on another file system than the table", name);
 	hf_write_problem_raise(problem, "write to", table);

@@ -9,6 +9,7 @@
 
 #include "engine/protocol.h"
 #include "hive/access.h"
+#include "hive/metastore.h"
 
 /* Does nothing if there is no problem.  "action" is such as "write to" or "drop". */
 extern void hf_write_problem_raise(const HfProblem *problem, const char *action,
@@ -46,9 +47,6 @@ extern void hf_raise_table_exists(const HfLogin *login, const HfTableDescriptor 
 
 /* The metastore is asked for no more partitions than this at a time. */
 #define HF_PARTITIONS_PER_CALL 100
-
-/* Up to that many names, from "start" on. */
-extern List *hf_partition_batch(List *names, int start);
 
 /* An HfPartitionDescriptor for each name, or NULL where there is no such partition. */
 extern List *hf_find_partitions(const HfLogin *login, const HfTableDescriptor *table, List *names);

@@ -1,9 +1,9 @@
 /*
- * tables.h
- *		Creates, truncates and drops Hive tables, as of the commit.
+ * create.h
+ *		Creates Hive tables, as of the commit.
  */
-#ifndef HIVEFED_HIVE_WRITE_TABLES_H
-#define HIVEFED_HIVE_WRITE_TABLES_H
+#ifndef HIVEFED_HIVE_WRITE_CREATE_H
+#define HIVEFED_HIVE_WRITE_CREATE_H
 
 #include "access/tupdesc.h"
 
@@ -31,12 +31,5 @@ extern bool hf_can_create_column(HfHiveType type);
 
 extern bool hf_hive_table_exists(const HfNewTable *table);
 extern void hf_hive_create(const HfNewTable *table, TupleDesc columns);
-
-/* An entry of HfConnector. */
-extern void hf_hive_truncate(const HfTable *table);
-
-/* The options are the foreign table's, then the login's. */
-extern void hf_hive_drop(const HfLogin *login, const HfOptions *options, const char *database,
-						 const char *name);
 
 #endif

@@ -1,13 +1,10 @@
 /*
- * tables.c
- *		Creates, truncates and drops Hive tables, as of the commit.
+ * create.c
+ *		Creates Hive tables, as of the commit.
  */
 #include "postgres.h"
 
-#include <sys/stat.h>
-
 #include "catalog/pg_type_d.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -16,10 +13,9 @@
 #include "hive/columns.h"
 #include "hive/metastore_client.h"
 #include "hive/partition_key.h"
-#include "hive/source.h"
-#include "hive/write/own_writes.h"
+#include "hive/types.h"
+#include "hive/write/create.h"
 #include "hive/write/pending.h"
-#include "hive/write/tables.h"
 #include "hive/write/target.h"
 
 #define HIVE_IO "org.apache.hadoop.hive.ql.io."
@@ -100,10 +96,7 @@ hive_name(const char *name)
 static List *
 add_parameter(List *parameters, const char *key, const char *value)
 {
-	HfParameter *parameter = palloc(sizeof(HfParameter));
-
-	*parameter = (HfParameter){key, pstrdup(value), (int) strlen(value)};
-	return lappend(parameters, parameter);
+	return lappend(parameters, hf_parameter_make(key, value));
 }
 
 bool
@@ -120,7 +113,6 @@ field_for(Form_pg_attribute attribute, const char *spelling)
 	Oid element = get_element_type(attribute->atttypid);
 	Oid scalar = OidIsValid(element) ? element : attribute->atttypid;
 	HfHiveType type = hf_hive_type_from_postgres((HfPgType){scalar, attribute->atttypmod});
-	HfField *field = palloc(sizeof(HfField));
 
 	if (!hf_matches("^\\w+\\z", hf_to_utf8(name)))
 		ereport(ERROR, (errcode(ERRCODE_INVALID_NAME),
@@ -137,8 +129,7 @@ field_for(Form_pg_attribute attribute, const char *spelling)
 																					 : "text")));
 	if (!spelling)
 		spelling = psprintf(OidIsValid(element) ? "array<%s>" : "%s", hf_hive_type_spell(type));
-	*field = (HfField){hive_name(name), pstrdup(spelling), ""};
-	return field;
+	return hf_field_make(hive_name(name), pstrdup(spelling), "");
 }
 
 static void
@@ -283,158 +274,4 @@ hf_hive_create(const HfNewTable *table, TupleDesc columns)
 	step->adopts_files = adopts_files;
 	step->makes_directory = !hf_storage_stat(access->storage, step->path, &status, NULL);
 	MemoryContextSwitchTo(caller);
-}
-
-/* A file behind a linked directory is another table's too, and removing it removes it there. */
-static void
-refuse_linked_directories(const HfTableDescriptor *table, const char *root, const char *path)
-{
-	for (const char *end = path + strlen(root); *end && (end = strchr(end + 1, '/')) != NULL;)
-	{
-		char *directory = pnstrdup(path, end - path);
-		struct stat status;
-
-		if (lstat(directory, &status) == 0 && S_ISLNK(status.st_mode))
-			hf_write_problem_raise(hf_problem(ERRCODE_WRONG_OBJECT_TYPE, "Remove the link first.",
-											  "\"%s\" is a link to a directory", directory),
-								   "truncate", table);
-	}
-}
-
-static void
-add_old_files(HfStep *step, const HfTableDescriptor *table, const char *location)
-{
-	List *files;
-	ListCell *cell;
-
-	hf_require_writable_location(step->access, table, location);
-	hf_write_problem_raise(
-		hf_list_location(step->access, location, table->storage.location, &files), "truncate",
-		table);
-	foreach(cell, files)
-	{
-		const HfFileEntry *file = lfirst(cell);
-		MemoryContext caller;
-
-		hf_require_writable_location(step->access, table, hf_path_location(file->path));
-		if (hf_path_is_local(file->path))
-			refuse_linked_directories(table, hf_location_path(location), file->path);
-		caller = MemoryContextSwitchTo(step->context);
-		step->old_files = lappend(step->old_files, hf_entry_copy(file));
-		MemoryContextSwitchTo(caller);
-	}
-}
-
-static void
-add_old_partitions(HfStep *step, const HfTableDescriptor *table)
-{
-	const HfLogin *login = step->catalog.login;
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "hivefed partitions", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(step->context);
-
-	step->old_partitions = hf_metastore_partition_names(login, table, NIL);
-	MemoryContextSwitchTo(context);
-	for (int start = 0; start < list_length(step->old_partitions); start += HF_PARTITIONS_PER_CALL)
-	{
-		ListCell *cell;
-
-		CHECK_FOR_INTERRUPTS();
-		foreach(cell, hf_metastore_partitions(login, table,
-											  hf_partition_batch(step->old_partitions, start)))
-			add_old_files(step, table, ((HfPartitionDescriptor *) lfirst(cell))->storage.location);
-		MemoryContextReset(context);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(context);
-}
-
-static int
-compare_paths(const ListCell *first, const ListCell *second)
-{
-	return strcmp(((HfFileEntry *) lfirst(first))->path, ((HfFileEntry *) lfirst(second))->path);
-}
-
-/* Partitions may share a directory. */
-static void
-sort_old_files(HfStep *step)
-{
-	int kept = 0;
-
-	list_sort(step->old_files, compare_paths);
-	for (int i = 0; i < list_length(step->old_files); i++)
-		if (kept == 0 || compare_paths(list_nth_cell(step->old_files, kept - 1),
-									   list_nth_cell(step->old_files, i)) != 0)
-			lfirst(list_nth_cell(step->old_files, kept++)) = list_nth(step->old_files, i);
-	step->old_files = list_truncate(step->old_files, kept);
-}
-
-/* Only the files of this moment go: what others add until the commit stays. */
-void
-hf_hive_truncate(const HfTable *foreign_table)
-{
-	const HfSource *source = foreign_table->remote;
-	const HfTableDescriptor *table = source->descriptor;
-	HfStep *step;
-
-	hf_require_updatable(foreign_table->login, &foreign_table->options);
-	hf_require_plain_table(table, "truncate");
-	if (!hf_table_owns_files(table))
-		hf_write_problem_raise(
-			hf_problem(ERRCODE_WRONG_OBJECT_TYPE,
-					   "Set its property external.table.purge to true in Hive, if they may go.",
-					   "it is external, so its files are not Hive's to delete"),
-			"truncate", table);
-	hf_require_writable_location(source->access, table, table->storage.location);
-
-	step = hf_step_begin(HF_STEP_TRUNCATE, foreign_table->login, table);
-	if (hf_outcome_of(table).create)
-		return;
-	if (table->keys)
-		add_old_partitions(step, table);
-	else
-		add_old_files(step, table, table->storage.location);
-	sort_old_files(step);
-}
-
-/* The metastore deletes a managed table's partitions wherever they are. */
-static void
-require_writable_partitions(const HfLogin *login, const HfTableDescriptor *table)
-{
-	const HfFileAccess *access = hf_file_access(login);
-	List *names = hf_metastore_partition_names(login, table, NIL);
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "hivefed partitions", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-
-	for (int start = 0; start < list_length(names); start += HF_PARTITIONS_PER_CALL)
-	{
-		ListCell *cell;
-
-		foreach(cell, hf_metastore_partitions(login, table, hf_partition_batch(names, start)))
-			hf_require_writable_location(
-				access, table, ((HfPartitionDescriptor *) lfirst(cell))->storage.location);
-		MemoryContextReset(context);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(context);
-}
-
-void
-hf_hive_drop(const HfLogin *login, const HfOptions *options, const char *database, const char *name)
-{
-	const HfTableDescriptor *table;
-
-	hf_require_updatable(login, options);
-	table = hf_current_table(login, hf_to_utf8(database), hf_to_utf8(name));
-	hf_require_plain_table(table, "drop");
-	hf_require_writable_location(hf_file_access(login), table, table->storage.location);
-	if (table->keys && hf_table_owns_files(table) && !hf_outcome_of(table).create)
-		require_writable_partitions(login, table);
-	if (!hf_table_owns_files(table) && hf_outcome_of(table).inserts)
-		hf_write_problem_raise(hf_problem(ERRCODE_OBJECT_IN_USE,
-										  "Commit its rows first, since its files are to stay.",
-										  "it is external, and this transaction has written to it"),
-							   "drop", table);
-	hf_step_begin(HF_STEP_DROP, login, table)->deletes_files = hf_table_owns_files(table);
 }
