@@ -139,7 +139,7 @@ typedef enum HfWriteKind
 	HF_DELETE
 } HfWriteKind;
 
-/* One row to write.  The arrays are indexed by attnum - 1, and no value is toasted. */
+/* One row to write.  The arrays are indexed by attnum - 1; values are at most packed. */
 typedef struct HfChange
 {
 	const bytea *row_id; /* UPDATE and DELETE: what the scan gave for HF_ROW_ID */

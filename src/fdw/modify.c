@@ -216,7 +216,7 @@ detoasted_values(TupleTableSlot *row)
 	{
 		values[i] = row->tts_values[i];
 		if (!row->tts_isnull[i] && TupleDescAttr(description, i)->attlen == -1)
-			values[i] = PointerGetDatum(PG_DETOAST_DATUM(values[i]));
+			values[i] = PointerGetDatum(PG_DETOAST_DATUM_PACKED(values[i]));
 	}
 	return values;
 }
