@@ -85,8 +85,9 @@ take_value(Input *input, const HfWrittenVector *column, uint64_t row)
 	}
 	else
 	{
-		type.length = MAX(type.length, HF_SHORT_DECIMAL_DIGITS);
-		length = hf_type_width(type);
+		length = type.kind == HF_HIVE_DECIMAL && type.length <= HF_SHORT_DECIMAL_DIGITS
+					 ? sizeof(int64_t)
+					 : hf_type_width(type);
 		if ((bytes = take(input, length)) != NULL)
 			memcpy((char *) column->values + row * length, bytes, length);
 	}
