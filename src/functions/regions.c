@@ -40,7 +40,8 @@ typedef struct Target
 	const char *name; /* HBase's */
 	HfCluster *cluster;
 
-	const HfAccumuloTable *accumulo; /* if not NULL, in the place of the two above */
+	bool on_accumulo; /* then this takes the place of the two above: */
+	const HfAccumuloTable *accumulo;
 } Target;
 
 /* Turns a column of the source query into a field of the key. */
@@ -77,7 +78,7 @@ open_target(Oid relid)
 	table = hf_open_foreign_table(relid, GetUserId(), true);
 	accumulo = table->remote;
 	if (connector == &hf_accumulo_connector)
-		return (Target){table, &accumulo->layout.key, .accumulo = accumulo};
+		return (Target){table, &accumulo->layout.key, .on_accumulo = true, .accumulo = accumulo};
 	remote = table->remote;
 	return (Target){table, &remote->layout.key, remote->name, hf_connection_get(table->login)};
 }
@@ -126,7 +127,7 @@ hivefed_regions(PG_FUNCTION_ARGS)
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
-	if (target.accumulo)
+	if (target.on_accumulo)
 	{
 		return_tablets(fcinfo, &target);
 		PG_RETURN_VOID();
@@ -248,7 +249,7 @@ plan_regions(FunctionCallInfo fcinfo, const Target *target)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 						errmsg("regions_per_bucket must be from 1 to %d for \"%s\"", limit,
 							   target->table->name)));
-	if (!target->accumulo)
+	if (!target->on_accumulo)
 		hf_regions_of(target->cluster, target->name);
 	return hf_split_planner_finish(read_source(target, text_to_cstring(PG_GETARG_TEXT_PP(1))),
 								   wanted);
@@ -265,7 +266,7 @@ plan_and_split(FunctionCallInfo fcinfo, bool apply)
 
 	for (int i = 0; i < count; i++)
 		keys[i] = ((HfPlannedRegion *) list_nth(plan, i))->start;
-	if (apply && target.accumulo)
+	if (apply && target.on_accumulo)
 		hf_tablets_split(target.accumulo->instance, target.accumulo->id, keys, count, existed);
 	else if (apply)
 		hf_regions_split(target.cluster, target.name, keys, count, existed);
@@ -299,7 +300,7 @@ hivefed_merge(PG_FUNCTION_ARGS)
 {
 	Target target = open_target(PG_GETARG_OID(0));
 
-	if (target.accumulo)
+	if (target.on_accumulo)
 		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 						errmsg("cannot merge the tablets of an Accumulo table"),
 						errhint("Use the command merge in Accumulo's shell.")));

@@ -42,14 +42,17 @@ is_plain_text(HfHiveKind kind, const char *text)
 static void
 add_parts(HfWrittenColumn *column, const HfTypeTree *tree)
 {
+	ListCell *cell;
+
 	if (tree->parts)
 		column->parts = palloc(sizeof(HfWrittenColumn) * list_length(tree->parts));
-	for (int i = 0; i < list_length(tree->parts); i++)
+	foreach(cell, tree->parts)
 	{
-		const HfTypeTree *part = list_nth(tree->parts, i);
+		const HfTypeTree *branch = lfirst(cell);
+		HfWrittenColumn *part = &column->parts[foreach_current_index(cell)];
 
-		column->parts[i] = (HfWrittenColumn){column->field, part->name, part->type};
-		add_parts(&column->parts[i], part);
+		*part = (HfWrittenColumn){column->field, branch->name, branch->type};
+		add_parts(part, branch);
 	}
 }
 
