@@ -14,7 +14,9 @@ NAMES = """orderkey partkey suppkey linenumber quantity extendedprice discount t
     linestatus shipdate commitdate receiptdate shipinstruct shipmode comment"""
 AS_STRINGS = ", ".join(f"CAST(l_{name} AS varchar) AS l_{name}" for name in NAMES.split())
 NESTED = """l_linenumber, ARRAY[l_orderkey, l_partkey, l_suppkey] AS keys,
-    MAP(ARRAY['mode', 'status'], ARRAY[CAST(l_shipmode AS varchar), l_linestatus]) AS tags"""
+    MAP(ARRAY['mode', 'status'], ARRAY[CAST(l_shipmode AS varchar), l_linestatus]) AS tags,
+    CAST(ROW(l_shipmode, l_partkey, l_comment) AS ROW(mode varchar, part bigint, note varchar))
+    AS item"""
 
 TPCH = {name: QUERIES[name] for name in ("q1", "q6")}
 ON_STRINGS = {
@@ -22,7 +24,18 @@ ON_STRINGS = {
         WHERE l_comment LIKE '%the%' GROUP BY 1, 2 ORDER BY 1, 2""",
     "cast": "SELECT sum(CAST(l_quantity AS decimal(12, 2))) FROM {} WHERE l_shipmode = 'AIR'",
 }
-ON_NESTED = {"array": "SELECT sum(keys[2]) FROM {}", "map": "SELECT count(tags) FROM {}"}
+ON_NESTED = {
+    "array": "SELECT sum(keys[2]) FROM {}",
+    "map": "SELECT count(tags) FROM {}",
+    "key": "SELECT tags ->> 'mode', count(*) FROM {} GROUP BY 1 ORDER BY 1",
+    "field": "SELECT item ->> 'mode', count(*) FROM {} GROUP BY 1 ORDER BY 1",
+    "number": "SELECT sum(CAST(item ->> 'part' AS bigint)) FROM {}",
+}
+IN_TRINO = {
+    "tags ->> 'mode'": "tags['mode']",
+    "item ->> 'mode'": "item.mode",
+    "item ->> 'part'": "item.part",
+}
 
 # Table: Trino's properties, codec, columns and queries.
 TABLES = {
@@ -35,6 +48,7 @@ TABLES = {
     "zstd_text": ("format = 'TEXTFILE'", "ZSTD", "*", {"q1": QUERIES["q1"]}),
     "acid": ("format = 'ORC', transactional = true", "GZIP", "*", TPCH),
     "nested": ("format = 'PARQUET'", "SNAPPY", NESTED, ON_NESTED),
+    "nested_orc": ("format = 'ORC'", "GZIP", NESTED, ON_NESTED),
 }
 
 
@@ -62,10 +76,16 @@ class FormatContenders(Contenders):
         return Formats.mounted(self.setting)
 
 
+def in_trino(query: str) -> str:
+    for ours, theirs in IN_TRINO.items():
+        query = query.replace(ours, theirs)
+    return query
+
+
 def cases(setting: Setting) -> Iterator[Case]:
     run = FormatContenders(setting)
     for table, (*_, queries) in TABLES.items():
         for name, template in queries.items():
             query = template.format(f"formats_{setting.scale}.{table}")
-            peer = Peer("Trino", partial(run.trino, query), TARGET)
+            peer = Peer("Trino", partial(run.trino, in_trino(query)), TARGET)
             yield Case(f"formats/{table}/{name}", partial(run.hivefed, query), [peer])

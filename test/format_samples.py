@@ -87,6 +87,20 @@ def external(name, columns, storage="", properties=""):
     )
 
 
+def formats_of(version):
+    return [name for name in STORAGE if name != "json" or version >= "3.1"]
+
+
+def every_format(hive, version):
+    return hive[version].database(
+        external("source", DEFINITIONS)
+        + "".join(external(name, DEFINITIONS, STORAGE[name]) for name in formats_of(version))
+        + "FROM source "
+        + " ".join(f"INSERT INTO TABLE {name} SELECT *" for name in formats_of(version)),
+        {"source/rows": ROWS},
+    )
+
+
 def texts(db, table, columns="*"):
     """The rows, as PostgreSQL prints them."""
     return sorted(db.column(f"SELECT whole::text FROM (SELECT {columns} FROM {table}) AS whole"))

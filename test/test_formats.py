@@ -390,3 +390,4 @@ def test_partitions_in_every_format(db, hive):
     hive["3.1"].database(script + "ALTER TABLE t ADD COLUMNS (added int);").mount(db)
     query = "SELECT count(*), sum(id), count(added) FROM t WHERE l = ARRAY[p]"
     assert db.rows(query) == [(6, 6, 0)]
+    assert db.value("SELECT count(l) FROM t WHERE l[1] = p AND cardinality(l) = 1") == 6

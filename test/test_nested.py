@@ -10,30 +10,16 @@ from pyarrow import orc
 
 from format_samples import (
     COLUMNS,
-    DEFINITIONS,
-    ROWS,
     STORAGE,
     assert_as_copy,
+    every_format,
     external,
+    formats_of,
     texts,
     with_copy,
 )
 from harness import HIVE_VERSIONS
 from harness.parquet import mount_files, parquet
-
-
-def formats_of(version):
-    return [name for name in STORAGE if name != "json" or version >= "3.1"]
-
-
-def every_format(hive, version):
-    return hive[version].database(
-        external("source", DEFINITIONS)
-        + "".join(external(name, DEFINITIONS, STORAGE[name]) for name in formats_of(version))
-        + "FROM source "
-        + " ".join(f"INSERT INTO TABLE {name} SELECT *" for name in formats_of(version)),
-        {"source/rows": ROWS},
-    )
 
 
 @pytest.mark.parametrize("version", HIVE_VERSIONS)
@@ -126,9 +112,18 @@ def test_nested_text_as_hive_reads_it(db, hive, version):
     ).mount(db)
     assert_as_copy(db, "plain")
     assert_as_copy(db, "guarded")
+    db.compare_all(
+        f"SELECT m ->> '1', m ? '2', m -> '1' IS NULL, a[2], cardinality(a), 'x' = ANY (a),"
+        f" s #>> '{{y,1}}', s ->> 'y', count(*), count(s) FROM {table} GROUP BY 1, 2, 3, 4, 5, 6, 7, 8"
+        for table in ("plain", "guarded")
+    )
     for table in ("unions", "unions_orc", "unions_avro", "unions_rc_binary"):
         found = db.column(f"SELECT u FROM {table} ORDER BY id")
         assert found == [{"0": 5}, {"1": "x"}, {"2": [1, 2]}, None]
+        db.compare(
+            f"SELECT u ->> '0', u ? '1', u #>> '{{2,1}}', u ->> '2', count(u) FROM {table}"
+            " GROUP BY 1, 2, 3, 4"
+        )
 
 
 @pytest.mark.parametrize("name", ["orc", "parquet", "avro", "rc_binary", "sequence"])
@@ -141,6 +136,8 @@ def test_fields_that_were_added_or_widened(db, hive, name):
         CREATE EXTERNAL TABLE later (s struct<a:{wide},b:string>, l array<{wide}>, c int)
             {STORAGE[name]} LOCATION '${{location}}/t/p=1';""").mount(db)
     assert db.rows("TABLE later") == [({"a": 1, "b": None}, [2], None)]
+    query = "SELECT max(s ->> 'a'), count(s ->> 'b'), count(s -> 'b'), sum(l[1]) FROM later"
+    assert db.rows(query) == [("1", 0, 1, 2)]
 
 
 def random_value(generator, kind):
@@ -188,6 +185,11 @@ def test_many_rows_of_which_few_are_wanted(db, scratch, kind):
         found = db.column(f"SELECT (to_jsonb(t) - 'id')::text FROM t WHERE {condition} ORDER BY id")
         exact = [json.loads(text, parse_int=float) for text in found]
         assert exact == [as_json(rows[n]) for n in wanted]
+    db.compare_all(
+        f"SELECT DISTINCT id, flat[2], tree #>> '{{1,0,Words}}', tree -> 0 -> 1 ->> 'real',"
+        f" pair -> 'one' ->> 'n', pair -> 'one' IS NULL, pair ->> 'one' FROM t WHERE {condition}"
+        for condition in ("true", "id % 3000 = 7", "tree IS NOT NULL AND 7 = ANY (flat)")
+    )
 
 
 def test_what_postgresql_cannot_store_is_an_error(db, scratch):

@@ -73,7 +73,8 @@ hf_expr_equal(const HfExpr *first, const HfExpr *second)
 		first->isnull != second->isnull || first->parameter != second->parameter ||
 		first->from != second->from || first->position != second->position ||
 		first->select != second->select || first->window != second->window ||
-		(first->kind == HF_CALL && first->function != second->function) ||
+		((first->kind == HF_CALL || first->kind == HF_PICK) &&
+		 first->function != second->function) ||
 		first->distinct != second->distinct || !hf_expr_equal(first->filter, second->filter) ||
 		list_length(first->args) != list_length(second->args))
 		return false;

@@ -48,6 +48,12 @@ typedef enum HfExprKind
 	HF_ELEMENT, /* an array column */
 
 	/*
+	 * An array or a jsonb that is a column or such a pick, and constants or parameters.  They are
+	 * the arguments of "function", such as that of "->>", or without one they are subscripts.
+	 */
+	HF_PICK,
+
+	/*
 	 * The remote's own text search, as a condition or an output: a column, which need not
 	 * be readable, and a value.  It is false where the column is NULL.
 	 */

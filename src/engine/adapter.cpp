@@ -97,18 +97,11 @@ hf::logical_type(HfHiveType type)
 	}
 }
 
-const HfHiveColumn &
-hf::table_column(const HfEngineTable &table, idx_t position)
-{
-	return position < table.columns.count ? table.columns.items[position]
-										  : table.keys.items[position - table.columns.count];
-}
-
 Value
 hf::key_value(const HfEngineTable &table, const HfFileSplit &split, idx_t position)
 {
 	const HfText &text = split.keys[position - table.columns.count];
-	LogicalType type = logical_type(table_column(table, position).type);
+	LogicalType type = logical_type(hf_table_column(&table, position)->type);
 
 	return text.bytes ? Value(string(text.bytes, text.length)).DefaultCastAs(type) : Value(type);
 }

@@ -7,7 +7,7 @@
 
 #include <duckdb.hpp>
 
-#include "engine/error.h"
+#include "engine/duckdb_error.h"
 #include "engine/reader.h"
 
 namespace hf
@@ -22,9 +22,6 @@ using namespace duckdb;
 GError *file_error(const std::exception &exception);
 
 duckdb::LogicalType logical_type(HfHiveType type);
-
-/* The table's columns are its data columns, then its partition keys. */
-const HfHiveColumn &table_column(const HfEngineTable &table, idx_t position);
 
 /* The value of the partition key at that position. */
 Value key_value(const HfEngineTable &table, const HfFileSplit &split, idx_t position);

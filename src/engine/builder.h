@@ -3,7 +3,7 @@
  *		Fills a vector value by value, for nested columns and for formats that store rows.
  *
  * A reader walks one row's value and tells the builder what it meets.  The builder converts
- * scalars, and assembles a nested value as PostgreSQL stores an array or a jsonb.  The first
+ * scalars, and hands a nested value on, to be assembled or to have a part picked.  The first
  * error is kept and ends the batch, so readers need only check it in loops that could be long.
  */
 #ifndef HIVEFED_ENGINE_BUILDER_H

@@ -25,6 +25,16 @@ hf_load_bytes(const char *at)
 	return bytes;
 }
 
+/* The first byte is the lowest, on the little-endian machines that the engine needs. */
+static inline uint64_t
+hf_load_word(const char *at)
+{
+	uint64_t word;
+
+	memcpy(&word, at, sizeof(word));
+	return word;
+}
+
 /* Bit n is set if flag n is. */
 static inline uint64_t
 hf_byte_mask(HfByteFlags flags)

@@ -8,9 +8,7 @@
 
 #include "engine/error.h"
 
-#define SECONDS_PER_DAY 86400
 #define DAYS_PER_4_YEARS 1461
-#define DAYS_PER_400_YEARS 146097
 
 /* In days since 1970. */
 #define JULIAN_MARCH_OF_YEAR_0 (-719470)
@@ -29,7 +27,7 @@ struct HfZone
 	/*
 	 * GLib searches a zone's transitions one by one, which is too slow for every row.
 	 * An entry has a day with no transition in its upper half, and the day's offset plus
-	 * SECONDS_PER_DAY in its lower half; it is one word so that threads need no lock.
+	 * HF_SECONDS_PER_DAY in its lower half; it is one word so that threads need no lock.
 	 */
 	uint64_t *days;
 };
@@ -108,8 +106,8 @@ load_rules(const char *name)
 static HfZone *
 load_zone(const char *name, bool legacy)
 {
-	const int64_t january = (int64_t) YEAR_2400 * SECONDS_PER_DAY;
-	const int64_t july = january + (int64_t) 182 * SECONDS_PER_DAY;
+	const int64_t january = (int64_t) YEAR_2400 * HF_SECONDS_PER_DAY;
+	const int64_t july = january + (int64_t) 182 * HF_SECONDS_PER_DAY;
 	GTimeZone *rules = load_rules(name);
 	HfZone *zone;
 
@@ -156,15 +154,15 @@ offset_in_seconds(const HfZone *zone, int64_t day, int64_t second_of_day)
 {
 	uint64_t *slot = &zone->days[(uint64_t) day % CACHED_DAYS];
 	uint64_t entry = __atomic_load_n(slot, __ATOMIC_RELAXED);
-	int64_t midnight = day * SECONDS_PER_DAY;
+	int64_t midnight = day * HF_SECONDS_PER_DAY;
 	int32_t offset;
 
 	if (entry != 0 && (int32_t) (entry >> 32) == day)
-		return (int32_t) entry - SECONDS_PER_DAY;
+		return (int32_t) entry - HF_SECONDS_PER_DAY;
 
 	offset = offset_at(zone, midnight + second_of_day);
-	entry = (uint64_t) day << 32 | (uint32_t) (offset + SECONDS_PER_DAY);
-	if (interval_at(zone, midnight) == interval_at(zone, midnight + SECONDS_PER_DAY - 1))
+	entry = (uint64_t) day << 32 | (uint32_t) (offset + HF_SECONDS_PER_DAY);
+	if (interval_at(zone, midnight) == interval_at(zone, midnight + HF_SECONDS_PER_DAY - 1))
 		__atomic_store_n(slot, entry, __ATOMIC_RELAXED);
 	return offset;
 }
@@ -180,6 +178,6 @@ hf_zone_offset(const HfZone *zone, int64_t timestamp)
 
 	/* GLib's summer time ends with the year 2999; weekdays repeat every 400 years. */
 	if (day > YEAR_2400)
-		day = YEAR_2400 + (day - YEAR_2400) % DAYS_PER_400_YEARS;
+		day = YEAR_2400 + (day - YEAR_2400) % HF_DAYS_PER_400_YEARS;
 	return (int64_t) offset_in_seconds(zone, day, second_of_day) * G_USEC_PER_SEC;
 }

@@ -88,7 +88,7 @@ hf_rescale(HfInt128 *value, uint32_t scale, HfHiveType to)
 	else if (scale < to.scale &&
 			 __builtin_mul_overflow(*value, hf_powers_of_ten[to.scale - scale], value))
 		return HF_CAST_NULL;
-	return *value<limit && * value> - limit ? HF_CAST_DONE : HF_CAST_NULL;
+	return -limit < *value && *value < limit ? HF_CAST_DONE : HF_CAST_NULL;
 }
 
 static double

@@ -7,17 +7,12 @@
  */
 #include "engine/convert.h"
 
+#include "engine/byte_mask.h"
 #include "engine/error.h"
 
 #define NO_LIMIT UINT32_MAX
 #define ASCII_STEP_WORDS 5
 #define HIGH_BITS UINT64_C(0x8080808080808080)
-
-static inline bool
-is_null(const uint64_t *validity, uint32_t row)
-{
-	return validity && !(validity[row / 64] >> (row % 64) & 1);
-}
 
 static bool
 check_cast(const HfConversion *conversion, HfHiveType from, HfHiveType to, GError **error)
@@ -163,9 +158,10 @@ rebase(const HfConversion *conversion, duckdb_vector vector, HfSelection selecti
 	for (uint32_t i = 0; i < selection.count; i++)
 	{
 		uint32_t row = hf_selected_row(selection, i);
-		HfBound value = hf_value_load(type, data, row);
+		HfBound value;
 
-		if (!is_null(validity, row) && !rebase_value(conversion, &value, error))
+		hf_value_load(type, data, row, &value);
+		if (hf_row_is_valid(validity, row) && !rebase_value(conversion, &value, error))
 			return false;
 		hf_value_store(type, data, row, &value);
 	}
@@ -191,7 +187,7 @@ shift_to_zone(const HfZone *zone, duckdb_vector vector, HfSelection selection)
 	{
 		uint32_t row = hf_selected_row(selection, i);
 
-		if (!is_null(validity, row))
+		if (hf_row_is_valid(validity, row))
 			timestamps[row] = in_zone(zone, timestamps[row]);
 	}
 }
@@ -236,12 +232,12 @@ cast_vector(const HfConversion *conversion, duckdb_vector from, duckdb_vector to
 		HfCastText text;
 		HfBound value;
 
-		if (is_null(validity, row))
+		if (!hf_row_is_valid(validity, row))
 		{
 			hf_vector_set_null(to, row);
 			continue;
 		}
-		value = hf_value_load(conversion->source.stored, input, row);
+		hf_value_load(conversion->source.stored, input, row, &value);
 		result = cast_value(conversion, &value, &text);
 		if (result == HF_CAST_NULL && !conversion->strict)
 			hf_vector_set_null(to, row);
@@ -256,15 +252,6 @@ cast_vector(const HfConversion *conversion, duckdb_vector from, duckdb_vector to
 	return true;
 }
 
-static inline uint64_t
-load_word(const char *bytes)
-{
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return word;
-}
-
 /*
  * Reads overlapping words: a short string is padded with zeros, and a long one has over 12 bytes.
  * Most strings take one step, so that their lengths cause no branches to predict.
@@ -274,11 +261,11 @@ is_ascii(const duckdb_string_t *string)
 {
 	const char *bytes = hf_string_bytes(string);
 	size_t last = MAX(string->value.inlined.length, HF_INLINE_STRING_LENGTH) - sizeof(uint64_t);
-	uint64_t bits = load_word(bytes + last);
+	uint64_t bits = hf_load_word(bytes + last);
 
 	for (size_t offset = 0; offset < last; offset += ASCII_STEP_WORDS * sizeof(uint64_t))
 		for (size_t i = 0; i < ASCII_STEP_WORDS; i++)
-			bits |= load_word(bytes + MIN(offset + i * sizeof(uint64_t), last));
+			bits |= hf_load_word(bytes + MIN(offset + i * sizeof(uint64_t), last));
 	return (bits & HIGH_BITS) == 0;
 }
 
@@ -356,7 +343,7 @@ finish_strings(const HfConversion *conversion, duckdb_vector vector, HfSelection
 		duckdb_string_t *string = &strings[row];
 		HfText text;
 
-		if (is_null(validity, row))
+		if (!hf_row_is_valid(validity, row))
 			continue;
 		text = (HfText){hf_string_bytes(string), string->value.inlined.length};
 		if (!finish_string(conversion, &text, conversion->validates && is_ascii(string), error))
@@ -374,7 +361,7 @@ is_ascii_text(const HfText *text)
 	size_t i = 0;
 
 	for (; i + sizeof(bits) <= text->length; i += sizeof(bits))
-		bits |= load_word(text->bytes + i);
+		bits |= hf_load_word(text->bytes + i);
 	for (; i < text->length; i++)
 		bits |= (uint8_t) text->bytes[i];
 	return (bits & HIGH_BITS) == 0;

@@ -5,6 +5,8 @@
 #ifndef HIVEFED_ENGINE_DATABASE_H
 #define HIVEFED_ENGINE_DATABASE_H
 
+#include <duckdb.h>
+
 #include "engine/error.h"
 
 /* As the command line gives them. */
@@ -12,8 +14,8 @@ typedef struct HfDatabaseOptions
 {
 	const char *threads;
 	const char *memory_mb;
-	const char *spill_directory;
-	const char *spill_kb; /* negative for no limit */ /* made when it is first needed */
+	const char *spill_directory; /* made when it is first needed */
+	const char *spill_kb;		 /* negative for no limit */
 } HfDatabaseOptions;
 
 extern duckdb_database hf_database_open(const HfDatabaseOptions *options, GError **error);

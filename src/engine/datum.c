@@ -11,7 +11,6 @@
 #include "engine/types.h"
 
 #define NUMERIC_LONG_NEGATIVE 0x4000
-#define DAYS_PER_400_YEARS 146097
 
 uint32_t
 hf_datum_type_oid(HfHiveType type)
@@ -25,17 +24,6 @@ hf_datum_type_oid(HfHiveType type)
 		[HF_HIVE_TIMESTAMPTZ] = 1184};
 
 	return oids[type.kind];
-}
-
-bool
-hf_datum_in_range(HfHiveType type, const HfBound *value)
-{
-	if (type.kind == HF_HIVE_DATE)
-		return value->integer >= HF_MIN_DATE + HF_EPOCH_DAYS &&
-			   value->integer < (HfInt128) HF_END_DATE + HF_EPOCH_DAYS;
-	return !hf_type_is_timestamp(type) ||
-		   (value->integer >= HF_MIN_TIMESTAMP + HF_EPOCH_MICROSECONDS &&
-			value->integer < INT64_MAX);
 }
 
 /* The varlena starts at "start", with room for its header. */
@@ -181,12 +169,12 @@ write_moment(HfBuffer *out, HfHiveType type, int64_t value)
 
 	/* GDate starts with year 1, and the calendar repeats every 400 years. */
 	int64_t since_year_one = day + 719162;
-	int64_t cycles = hf_floor_divide(since_year_one, DAYS_PER_400_YEARS);
+	int64_t cycles = hf_floor_divide(since_year_one, HF_DAYS_PER_400_YEARS);
 	int64_t year;
 	GDate date;
 
 	g_date_clear(&date, 1);
-	g_date_set_julian(&date, since_year_one - cycles * DAYS_PER_400_YEARS + 1);
+	g_date_set_julian(&date, since_year_one - cycles * HF_DAYS_PER_400_YEARS + 1);
 	year = g_date_get_year(&date) + 400 * cycles;
 	write_digits(out, year > 0 ? year : 1 - year, 0, 4);
 	write_field(out, "-", g_date_get_month(&date));
@@ -234,18 +222,47 @@ hf_datum_write_text(HfBuffer *out, HfHiveType type, const HfBound *value)
 }
 
 HfJsonKind
-hf_datum_write_json(HfBuffer *out, HfHiveType type, const HfBound *value)
+hf_datum_json_kind(HfHiveType type, const HfBound *value)
 {
 	if (type.kind == HF_HIVE_BOOLEAN)
 		return value->integer ? HF_JSON_TRUE : HF_JSON_FALSE;
-	if (hf_type_is_integer(type) || type.kind == HF_HIVE_DECIMAL)
-		write_decimal(out, value->integer, (int) type.scale);
-	else if (hf_type_is_real(type) && isfinite(value->real))
-		write_real(out, shortest(type, value->real));
-	else
-	{
+	if (hf_type_is_real(type))
+		return isfinite(value->real) ? HF_JSON_NUMERIC : HF_JSON_STRING;
+	return hf_type_is_integer(type) || type.kind == HF_HIVE_DECIMAL ? HF_JSON_NUMERIC
+																	: HF_JSON_STRING;
+}
+
+void
+hf_datum_write_json(HfBuffer *out, HfHiveType type, const HfBound *value)
+{
+	HfJsonKind kind = hf_datum_json_kind(type, value);
+
+	if (kind == HF_JSON_STRING)
 		hf_datum_write_text(out, type, value);
-		return HF_JSON_STRING;
+	else if (kind == HF_JSON_NUMERIC && hf_type_is_real(type))
+		write_real(out, shortest(type, value->real));
+	else if (kind == HF_JSON_NUMERIC)
+		write_decimal(out, value->integer, (int) type.scale);
+}
+
+char *
+hf_json_quote(char *out, HfText text, const char *digits)
+{
+	static const char letters[] = {['"'] = '"',	 ['\\'] = '\\', ['\b'] = 'b', ['\t'] = 't',
+								   ['\n'] = 'n', ['\f'] = 'f',	['\r'] = 'r'};
+
+	*out++ = '"';
+	for (uint32_t i = 0; i < text.length; i++)
+	{
+		uint8_t byte = text.bytes[i];
+
+		if (byte < sizeof(letters) && letters[byte])
+			out = mempcpy(out, (char[]){'\\', letters[byte]}, 2);
+		else if (byte < ' ')
+			out = mempcpy(stpcpy(out, "\\u00"), (char[]){digits[byte >> 4], digits[byte & 15]}, 2);
+		else
+			*out++ = (char) byte;
 	}
-	return HF_JSON_NUMERIC;
+	*out++ = '"';
+	return out;
 }

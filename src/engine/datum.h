@@ -6,7 +6,8 @@
 #define HIVEFED_ENGINE_DATUM_H
 
 #include "engine/buffer.h"
-#include "engine/reader.h"
+#include "engine/error.h"
+#include "engine/types.h"
 
 /* PostgreSQL's epoch, and its ranges counted from there. */
 #define HF_EPOCH_DAYS 10957
@@ -29,13 +30,33 @@ typedef enum HfJsonKind
 extern uint32_t hf_datum_type_oid(HfHiveType type);
 
 /* The others take only values that pass this. */
-extern bool hf_datum_in_range(HfHiveType type, const HfBound *value);
+static inline bool
+hf_datum_check_range(HfHiveType type, const HfBound *value, const HfHiveColumn *column,
+					 GError **error)
+{
+	bool fits = type.kind == HF_HIVE_DATE
+					? value->integer >= HF_MIN_DATE + HF_EPOCH_DAYS &&
+						  value->integer < (HfInt128) HF_END_DATE + HF_EPOCH_DAYS
+					: !hf_type_is_timestamp(type) ||
+						  (value->integer >= HF_MIN_TIMESTAMP + HF_EPOCH_MICROSECONDS &&
+						   value->integer < INT64_MAX);
+
+	return fits ||
+		   hf_fail(error, HF_ERROR_OUT_OF_RANGE,
+				   "column \"%s\" holds a date or timestamp that is out of range", column->name);
+}
 
 /* With the padding that aligns the next element. */
 extern void hf_datum_write_element(HfBuffer *out, HfHiveType type, const HfBound *value);
 
 /* What to_jsonb() gives in the zone UTC, and the text of that. */
-extern HfJsonKind hf_datum_write_json(HfBuffer *out, HfHiveType type, const HfBound *value);
+extern HfJsonKind hf_datum_json_kind(HfHiveType type, const HfBound *value);
+extern void hf_datum_write_json(HfBuffer *out, HfHiveType type, const HfBound *value);
 extern void hf_datum_write_text(HfBuffer *out, HfHiveType type, const HfBound *value);
+
+#define HF_JSON_QUOTED_SIZE(length) (6 * (size_t) (length) + 2)
+
+/* Writes a JSON string, with these sixteen digits in its escapes, and returns its end. */
+extern char *hf_json_quote(char *out, HfText text, const char *digits);
 
 #endif

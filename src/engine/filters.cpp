@@ -37,7 +37,7 @@ to_bound(HfHiveType type, const Value &value)
 	if (hf_type_is_bytes(type))
 		bound.text = {StringValue::Get(value).data(), uint32_t(StringValue::Get(value).size())};
 	else
-		bound = hf_value_load(type, Vector(value).GetData(), 0);
+		hf_value_load(type, Vector(value).GetData(), 0, &bound);
 	return bound;
 }
 
@@ -83,10 +83,15 @@ struct BoundsTest
 	bool may_be_listed(const Listed &listed) const
 	{
 		for (uint32_t i = 0; !bounds.only_nulls && i < listed.count; i++)
-			if (!FlatVector::IsNull(listed.values, i) &&
-				may_compare(ExpressionType::COMPARE_EQUAL,
-							hf_value_load(type, listed.values.GetData(), i)))
+		{
+			HfBound value;
+
+			if (FlatVector::IsNull(listed.values, i))
+				continue;
+			hf_value_load(type, listed.values.GetData(), i, &value);
+			if (may_compare(ExpressionType::COMPARE_EQUAL, value))
 				return true;
+		}
 		return false;
 	}
 
@@ -217,7 +222,7 @@ bool
 hf_filters_may_match(const HfFilters *filters, uint32_t position, const HfBounds *bounds)
 {
 	const TableFilter &filter = *filters->by_position.at(position);
-	HfHiveType type = table_column(*filters->table, position).type;
+	HfHiveType type = hf_table_column(filters->table, position)->type;
 	HfBounds nan = {};
 
 	if (BoundsTest{type, *bounds}.may_pass(filter))
@@ -236,7 +241,7 @@ try
 		if (position < filters->table->columns.count)
 			continue;
 
-		HfHiveType type = table_column(*filters->table, position).type;
+		HfHiveType type = hf_table_column(filters->table, position)->type;
 		Value key = key_value(*filters->table, *split, position);
 		HfBounds bounds = {};
 

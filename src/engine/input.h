@@ -36,6 +36,12 @@ hf_input_of_bytes(const char *bytes, size_t length)
 	return (HfInput){bytes, bytes + length};
 }
 
+static inline HfInput
+hf_input_of_chunk(GBytes *chunk)
+{
+	return hf_input_of_bytes(g_bytes_get_data(chunk, NULL), g_bytes_get_size(chunk));
+}
+
 extern HfInput hf_input_of_file(HfFile *file, uint64_t offset, size_t read_ahead);
 extern void hf_input_clear(HfInput *input);
 
@@ -78,6 +84,26 @@ hf_input_take(HfInput *input, uint64_t length)
 		return NULL;
 	input->at += length;
 	return input->at - length;
+}
+
+/* Leaves "value" alone on failure. */
+static inline void
+hf_input_copy(HfInput *input, void *value, size_t length)
+{
+	const char *bytes = hf_input_take(input, length);
+
+	if (bytes)
+		memcpy(value, bytes, length);
+}
+
+/* In the machine's own order. */
+static inline uint32_t
+hf_input_uint32(HfInput *input)
+{
+	uint32_t value = 0;
+
+	hf_input_copy(input, &value, sizeof(value));
+	return value;
 }
 
 /* One to eight bytes, with a sign. */

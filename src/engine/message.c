@@ -34,8 +34,7 @@ typedef struct Column
 static inline bool
 is_null(const Column *column, uint32_t row)
 {
-	row += column->first_row;
-	return column->validity != NULL && (column->validity[row / 64] >> row % 64 & 1) == 0;
+	return !hf_row_is_valid(column->validity, column->first_row + row);
 }
 
 static bool

@@ -5,6 +5,8 @@
 #ifndef HIVEFED_ENGINE_MESSAGE_H
 #define HIVEFED_ENGINE_MESSAGE_H
 
+#include <duckdb.h>
+
 #include "engine/error.h"
 
 /* Freed with g_free(). */

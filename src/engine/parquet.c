@@ -25,7 +25,7 @@ typedef struct File
 	uint32_t *field_of_column; /* for those of scan->columns that are present */
 	struct Nested
 	{
-		const HfParquetTree *tree;
+		HfParquetTree *tree;
 		const HfShape *shape;
 	} * nested; /* likewise, for those that are nested */
 } File;
@@ -154,6 +154,8 @@ describe_nested(File *file, HfScanFile *scan, uint32_t column, GError **error)
 
 	nested->tree = hf_parquet_tree(scan, file->parquet, file->field_of_column[column]);
 	nested->shape = hf_shape_plan(scan, column, hf_parquet_tree_type(nested->tree), &rules, error);
+	if (nested->shape)
+		hf_parquet_choose_leaves(scan, nested->tree, nested->shape);
 	return nested->shape != NULL;
 }
 
@@ -283,8 +285,12 @@ list_ranges(void *opened, const HfBlock *block, GArray *ranges)
 	const File *file = opened;
 
 	for (uint32_t i = 0; i < file->scan->ncolumns; i++)
-		if (file->scan->columns[i].present)
-			hf_parquet_list_chunks(file->parquet, block->index, file->field_of_column[i], ranges);
+		if (file->nested[i].shape)
+			hf_parquet_list_leaves(file->nested[i].tree, file->parquet, block->index, ranges);
+		else if (file->scan->columns[i].present)
+			hf_parquet_list_chunk(
+				file->parquet, block->index,
+				hf_parquet_element(file->parquet, file->field_of_column[i])->first_leaf, ranges);
 }
 
 static void *
@@ -319,7 +325,7 @@ read_column(void *opened, uint32_t column, HfSelection selection, duckdb_vector 
 								 selection, vector, error);
 	if (!*assembler)
 		*assembler = hf_parquet_assembler_new(nested->tree, nested->shape, cursor->group);
-	return hf_parquet_assemble(*assembler, hf_scan_target(cursor->file->scan, column),
+	return hf_parquet_assemble(*assembler, cursor->file->scan->columns[column].target,
 							   cursor->batch_start, selection, vector, error);
 }
 

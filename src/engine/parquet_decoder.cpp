@@ -285,22 +285,16 @@ hf_parquet_group_rows(const HfParquetFile *file, uint32_t group)
 }
 
 void
-hf_parquet_list_chunks(const HfParquetFile *file, uint32_t group, uint32_t field, GArray *ranges)
+hf_parquet_list_chunk(const HfParquetFile *file, uint32_t group, uint32_t leaf, GArray *ranges)
 {
-	const HfParquetElement *element = hf_parquet_element(file, field);
-	auto &chunks = file->footer->row_groups[group].columns;
+	const ColumnMetaData &chunk = file->footer->row_groups[group].columns[leaf].meta_data;
+	int64_t start = chunk.dictionary_page_offset > 0
+						? MinValue(chunk.dictionary_page_offset, chunk.data_page_offset)
+						: chunk.data_page_offset;
+	HfByteRange range = {uint64_t(start),
+						 uint64_t(chunk.total_compressed_size) + HEADER_PEEK_BYTES};
 
-	for (idx_t leaf = element->first_leaf; leaf < element->end_leaf && leaf < chunks.size(); leaf++)
-	{
-		const ColumnMetaData &chunk = chunks[leaf].meta_data;
-		int64_t start = chunk.dictionary_page_offset > 0
-							? MinValue(chunk.dictionary_page_offset, chunk.data_page_offset)
-							: chunk.data_page_offset;
-		HfByteRange range = {uint64_t(start),
-							 uint64_t(chunk.total_compressed_size) + HEADER_PEEK_BYTES};
-
-		g_array_append_val(ranges, range);
-	}
+	g_array_append_val(ranges, range);
 }
 
 HfParquetStatistics

@@ -62,9 +62,9 @@ extern uint32_t hf_parquet_groups(const HfParquetFile *file);
 extern uint64_t hf_parquet_group_start(const HfParquetFile *file, uint32_t group);
 extern int64_t hf_parquet_group_rows(const HfParquetFile *file, uint32_t group);
 
-/* Appends the HfByteRanges of the field's chunks. */
-extern void hf_parquet_list_chunks(const HfParquetFile *file, uint32_t group, uint32_t field,
-								   GArray *ranges);
+/* Appends the HfByteRange of a leaf's chunk. */
+extern void hf_parquet_list_chunk(const HfParquetFile *file, uint32_t group, uint32_t leaf,
+								  GArray *ranges);
 
 /* The rest is for readable fields only. */
 extern HfParquetStatistics hf_parquet_statistics(const HfParquetFile *file, uint32_t group,

@@ -14,9 +14,9 @@
 /* Has a part for each of its type's. */
 typedef struct Node
 {
-	int defined;  /* the level from which it is not NULL */
-	int repeated; /* of an array or a map: the level at which its next element starts */
-	uint32_t first_leaf;
+	int defined;		 /* the level from which it is not NULL */
+	int repeated;		 /* of an array or a map: the level at which its next element starts */
+	uint32_t first_leaf; /* among the file's, and once leaves are chosen, among those */
 	uint32_t end_leaf;
 	struct Node *parts;
 } Node;
@@ -25,6 +25,8 @@ struct HfParquetTree
 {
 	HfHiveColumn type;
 	Node root;
+	uint32_t nleaves;
+	uint32_t *leaves; /* of the file, that are read */
 };
 
 typedef struct Leaf
@@ -42,7 +44,7 @@ struct HfParquetAssembler
 	HfBuilder *builder;
 	int64_t batch_start;
 	int64_t next_row;
-	Leaf leaves[]; /* from the root's first */
+	Leaf leaves[]; /* as the tree's */
 };
 
 /* Where a schema is being read. */
@@ -177,11 +179,49 @@ hf_parquet_tree_type(const HfParquetTree *tree)
 	return &tree->type;
 }
 
+static bool
+is_walked(const HfShape *shape, uint32_t part)
+{
+	return !shape->hollow &&
+		   (shape->parts[part].target || shape->stored->type.kind != HF_HIVE_STRUCT);
+}
+
+/* Any one leaf tells whether a container is there. */
+static void
+choose_leaves(HfParquetTree *tree, Node *node, const HfShape *shape)
+{
+	uint32_t own = node->first_leaf;
+
+	node->first_leaf = tree->nleaves;
+	for (uint32_t i = 0; shape->parts && i < shape->stored->type.length; i++)
+		if (is_walked(shape, i))
+			choose_leaves(tree, &node->parts[i], &shape->parts[i]);
+	if (tree->nleaves == node->first_leaf)
+		tree->leaves[tree->nleaves++] = own;
+	node->end_leaf = tree->nleaves;
+}
+
+void
+hf_parquet_choose_leaves(HfScanFile *scan, HfParquetTree *tree, const HfShape *shape)
+{
+	tree->leaves =
+		hf_scan_allocate(scan, (tree->root.end_leaf - tree->root.first_leaf) * sizeof(uint32_t));
+	choose_leaves(tree, &tree->root, shape);
+}
+
+void
+hf_parquet_list_leaves(const HfParquetTree *tree, const HfParquetFile *file, uint32_t group,
+					   GArray *ranges)
+{
+	for (uint32_t i = 0; i < tree->nleaves; i++)
+		hf_parquet_list_chunk(file, group, tree->leaves[i], ranges);
+}
+
 HfParquetAssembler *
 hf_parquet_assembler_new(const HfParquetTree *tree, const HfShape *shape, HfParquetGroup *group)
 {
-	HfParquetAssembler *assembler = g_malloc0(
-		sizeof(HfParquetAssembler) + (tree->root.end_leaf - tree->root.first_leaf) * sizeof(Leaf));
+	HfParquetAssembler *assembler =
+		g_malloc0(sizeof(HfParquetAssembler) + tree->nleaves * sizeof(Leaf));
 
 	*assembler = (HfParquetAssembler){tree, shape, group, hf_builder_new()};
 	return assembler;
@@ -190,9 +230,7 @@ hf_parquet_assembler_new(const HfParquetTree *tree, const HfShape *shape, HfParq
 void
 hf_parquet_assembler_free(HfParquetAssembler *assembler)
 {
-	const Node *root = &assembler->tree->root;
-
-	for (uint32_t i = 0; i < root->end_leaf - root->first_leaf; i++)
+	for (uint32_t i = 0; i < assembler->tree->nleaves; i++)
 		hf_parquet_close_leaf(assembler->leaves[i].decoder);
 	hf_builder_free(assembler->builder);
 	g_free(assembler);
@@ -202,15 +240,15 @@ hf_parquet_assembler_free(HfParquetAssembler *assembler)
 static inline Leaf *
 peek(HfParquetAssembler *assembler, uint32_t number)
 {
-	Leaf *leaf = &assembler->leaves[number - assembler->tree->root.first_leaf];
+	Leaf *leaf = &assembler->leaves[number];
 
 	if (G_LIKELY(leaf->next < leaf->entries.count))
 		return leaf;
 	if (hf_builder_failed(assembler->builder))
 		return NULL;
 	leaf->next = 0;
-	leaf->entries = hf_parquet_read_leaf(assembler->group, number, &leaf->decoder,
-										 hf_builder_error(assembler->builder));
+	leaf->entries = hf_parquet_read_leaf(assembler->group, assembler->tree->leaves[number],
+										 &leaf->decoder, hf_builder_error(assembler->builder));
 	return leaf->entries.count > 0 ? leaf : NULL;
 }
 
@@ -246,18 +284,20 @@ skip(HfParquetAssembler *assembler, const Node *node)
 static void walk(HfParquetAssembler *assembler, const Node *node, const HfShape *shape);
 
 static void
-walk_parts(HfParquetAssembler *assembler, const Node *node, const HfShape *shape)
+walk_fields(HfParquetAssembler *assembler, const Node *node, const HfShape *shape)
 {
-	bool is_struct = shape->stored->type.kind == HF_HIVE_STRUCT;
+	bool walked = false;
 
 	for (uint32_t i = 0; i < shape->stored->type.length; i++)
 	{
+		if (!shape->parts[i].target)
+			continue;
 		hf_builder_field(assembler->builder, shape->parts[i].field);
-		if (shape->parts[i].target || !is_struct)
-			walk(assembler, &node->parts[i], &shape->parts[i]);
-		else
-			skip(assembler, &node->parts[i]);
+		walk(assembler, &node->parts[i], &shape->parts[i]);
+		walked = true;
 	}
+	if (!walked)
+		skip(assembler, node);
 }
 
 static void
@@ -279,7 +319,7 @@ walk(HfParquetAssembler *assembler, const Node *node, const HfShape *shape)
 			hf_builder_null(builder);
 			return;
 		}
-		value = hf_value_load(shape->stored->type, leaf->entries.values, leaf->next - 1);
+		hf_value_load(shape->stored->type, leaf->entries.values, leaf->next - 1, &value);
 		hf_builder_scalar(builder, &shape->conversion, &value);
 		return;
 	}
@@ -292,12 +332,13 @@ walk(HfParquetAssembler *assembler, const Node *node, const HfShape *shape)
 
 	hf_builder_open(builder, shape->target);
 	if (shape->stored->type.kind == HF_HIVE_STRUCT)
-		walk_parts(assembler, node, shape);
-	else if (defined == node->defined)
+		walk_fields(assembler, node, shape);
+	else if (defined == node->defined || shape->hollow)
 		skip(assembler, node);
 	else
 		do
-			walk_parts(assembler, node, shape);
+			for (uint32_t i = 0; i < shape->stored->type.length; i++)
+				walk(assembler, &node->parts[i], &shape->parts[i]);
 		while (!hf_builder_failed(builder) && (leaf = peek(assembler, node->first_leaf)) &&
 			   leaf->entries.repeated[leaf->next] >= node->repeated);
 	hf_builder_close(builder);

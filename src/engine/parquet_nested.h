@@ -18,6 +18,13 @@ typedef struct HfParquetAssembler HfParquetAssembler;
 extern HfParquetTree *hf_parquet_tree(HfScanFile *scan, const HfParquetFile *file, uint32_t field);
 extern const HfHiveColumn *hf_parquet_tree_type(const HfParquetTree *tree);
 
+/* The rest needs this first.  Only the leaves that the shape wants are read. */
+extern void hf_parquet_choose_leaves(HfScanFile *scan, HfParquetTree *tree, const HfShape *shape);
+
+/* Appends the HfByteRanges of their chunks. */
+extern void hf_parquet_list_leaves(const HfParquetTree *tree, const HfParquetFile *file,
+								   uint32_t group, GArray *ranges);
+
 extern HfParquetAssembler *hf_parquet_assembler_new(const HfParquetTree *tree, const HfShape *shape,
 													HfParquetGroup *group);
 extern void hf_parquet_assembler_free(HfParquetAssembler *assembler);

@@ -43,7 +43,7 @@ decode_bound(const HfParquetField *field, HfText raw, HfBound *bound)
 			if (raw.length != hf_type_width(field->type))
 				return false;
 			memcpy(bound, raw.bytes, raw.length);
-			*bound = hf_value_load(field->type, bound, 0);
+			hf_value_load(field->type, bound, 0, bound);
 			return !isnan(bound->real);
 		case HF_PARQUET_INT96:
 			return false;

@@ -14,7 +14,6 @@ using namespace hf;
 namespace
 {
 
-const int64_t JULIAN_DAY_OF_1970 = 2440588;
 const uint32_t DIGITS_OF_UINT64 = 20;
 
 HfParquetField
@@ -76,7 +75,7 @@ round_nanos_down(const int64_t &nanos)
 int64_t
 decode_int96(const Int96 &value)
 {
-	HfInt128 days = int32_t(value.value[2]) - JULIAN_DAY_OF_1970;
+	HfInt128 days = int32_t(value.value[2]) - HF_JULIAN_DAY_OF_1970;
 	HfInt128 micros = days * HF_MICROS_PER_DAY +
 					  round_nanos_down(Load<int64_t>(const_data_ptr_cast(value.value)));
 

@@ -8,7 +8,7 @@
 #ifndef HIVEFED_ENGINE_QUERY_H
 #define HIVEFED_ENGINE_QUERY_H
 
-#include "engine/error.h"
+#include "engine/duckdb_error.h"
 
 G_BEGIN_DECLS
 

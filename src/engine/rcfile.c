@@ -211,7 +211,7 @@ read_column(void *opened, uint32_t index, HfSelection selection, duckdb_vector v
 			GError **error)
 {
 	Cursor *cursor = opened;
-	Column *column = &cursor->columns[index];
+	Column *column = &cursor->columns[cursor->file->serde->scan->columns[index].first];
 
 	if (!column->stored)
 	{

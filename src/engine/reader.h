@@ -24,6 +24,8 @@ typedef struct HfScanColumn
 {
 	uint32_t position; /* among the table's columns, and the layout's if it has that many */
 	bool filtered;	   /* is hf_scan_may_match() worth asking? */
+	const HfHiveColumn *target; /* the table's column, or a pick's copy of it */
+	uint32_t first;				/* of the scan's columns with this position, which picks share */
 
 	/*
 	 * Values go from "stored" to "declared" to the table's type.  Preset to the layout's
@@ -55,16 +57,10 @@ typedef struct HfScanFile
 	GPtrArray *allocations;
 } HfScanFile;
 
-static inline const HfHiveColumn *
-hf_scan_target(const HfScanFile *scan, uint32_t column)
-{
-	return &scan->table->columns.items[scan->columns[column].position];
-}
-
 /* These two are for open_file().  The memory is zeroed, and freed after close_file(). */
 extern void *hf_scan_allocate(HfScanFile *scan, size_t size);
 
-/* The reader gives the column in the table's type, as a builder does, and skips nothing by it. */
+/* The reader gives the column in its final type, as a builder does, and skips nothing by it. */
 extern void hf_scan_give_finished(HfScanFile *scan, uint32_t column);
 
 /* The work that one thread does at a time.  Only the reader gives the fields a meaning. */

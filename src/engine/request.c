@@ -6,84 +6,43 @@
 
 #include <string.h>
 
-#include "engine/error.h"
+#include "engine/input.h"
 #include "storage/storage.h"
 
 #define COUNTERS (sizeof(HfScanCounters) / sizeof(uint64_t))
 
-/* Reading past the end gives zeros and sets "broken", so only the caller need check. */
-typedef struct Input
-{
-	const char *next;
-	size_t left;
-	bool broken;
-} Input;
-
-static const char *
-take(Input *input, size_t length)
-{
-	const char *bytes = input->next;
-
-	if (input->broken || length > input->left)
-	{
-		input->broken = true;
-		return NULL;
-	}
-	input->next += length;
-	input->left -= length;
-	return bytes;
-}
-
-static void
-take_into(Input *input, void *value, size_t length)
-{
-	const char *bytes = take(input, length);
-
-	if (bytes)
-		memcpy(value, bytes, length);
-}
-
-static uint32_t
-take_uint32(Input *input)
-{
-	uint32_t value = 0;
-
-	take_into(input, &value, sizeof(value));
-	return value;
-}
-
 /* A number that must be below "limit". */
 static uint32_t
-take_below(Input *input, size_t limit)
+take_below(HfInput *input, size_t limit)
 {
-	uint32_t value = take_uint32(input);
+	uint32_t value = hf_input_uint32(input);
 
 	if (value >= limit)
-		input->broken = true;
-	return input->broken ? 0 : value;
+		hf_input_fail(input, "a number is out of range");
+	return input->error ? 0 : value;
 }
 
 /* Each item takes four bytes or more, which bounds what a bad count can allocate. */
 static uint32_t
-take_count(Input *input)
+take_count(HfInput *input)
 {
-	return take_below(input, input->left / sizeof(uint32_t));
+	return take_below(input, hf_input_buffered(input) / sizeof(uint32_t));
 }
 
 static HfText
-take_text(Input *input)
+take_text(HfInput *input)
 {
-	uint32_t length = take_uint32(input);
-	const char *bytes = take(input, (size_t) length + 1);
+	uint32_t length = hf_input_uint32(input);
+	const char *bytes = hf_input_take(input, (size_t) length + 1);
 
 	if (bytes && bytes[length] == '\0')
 		return (HfText){bytes, length};
-	input->broken = true;
+	hf_input_fail(input, "a string has no end");
 	return (HfText){"", 0};
 }
 
 static HfHiveColumn *
-take_column_list(Input *input, uint32_t count, int depth)
+take_column_list(HfInput *input, uint32_t count, int depth)
 {
 	HfHiveColumn *columns = g_new0(HfHiveColumn, count);
 
@@ -95,8 +54,8 @@ take_column_list(Input *input, uint32_t count, int depth)
 		column->type.kind = take_below(
 			input, (depth < HF_MAX_NESTING ? HF_HIVE_ANY_NESTED : HF_HIVE_UNREADABLE) + 1);
 		nested = hf_kind_is_nested(column->type.kind);
-		column->type.length = nested ? take_count(input) : take_uint32(input);
-		column->type.scale = take_uint32(input);
+		column->type.length = nested ? take_count(input) : hf_input_uint32(input);
+		column->type.scale = hf_input_uint32(input);
 		if (nested)
 			column->parts = take_column_list(input, column->type.length, depth + 1);
 	}
@@ -113,14 +72,14 @@ free_column_list(HfHiveColumn *columns, uint32_t count)
 }
 
 static void
-take_columns(Input *input, HfHiveColumns *columns)
+take_columns(HfInput *input, HfHiveColumns *columns)
 {
 	columns->count = take_count(input);
 	columns->items = take_column_list(input, columns->count, 0);
 }
 
 static void
-take_layout(Input *input, HfLayout *layout)
+take_layout(HfInput *input, HfLayout *layout)
 {
 	layout->format = take_below(input, HF_FORMAT_BY_MAGIC + 1);
 	take_columns(input, &layout->columns);
@@ -136,18 +95,18 @@ take_layout(Input *input, HfLayout *layout)
 }
 
 static void
-take_split(Input *input, const HfEngineTable *table, HfFileSplit *split)
+take_split(HfInput *input, const HfEngineTable *table, HfFileSplit *split)
 {
 	split->layout = table->layouts + take_below(input, table->nlayouts);
 	split->path = take_text(input).bytes;
-	take_into(input, &split->file_size, sizeof(split->file_size));
-	take_into(input, &split->version, sizeof(split->version));
-	take_into(input, &split->offset, sizeof(split->offset));
-	take_into(input, &split->length, sizeof(split->length));
+	hf_input_copy(input, &split->file_size, sizeof(split->file_size));
+	hf_input_copy(input, &split->version, sizeof(split->version));
+	hf_input_copy(input, &split->offset, sizeof(split->offset));
+	hf_input_copy(input, &split->length, sizeof(split->length));
 	split->keys = g_new(HfText, table->keys.count);
 	for (uint32_t i = 0; i < table->keys.count; i++)
 	{
-		bool is_null = take_uint32(input);
+		bool is_null = hf_input_uint32(input);
 
 		split->keys[i] = take_text(input);
 		if (is_null)
@@ -162,7 +121,7 @@ is_cancelled(void *request)
 }
 
 static HfStorage *
-take_storage(Input *input, HfEngineRequest *request)
+take_storage(HfInput *input, HfEngineRequest *request)
 {
 	size_t count = (size_t) take_count(input) * 2;
 	g_autofree const char **settings = g_new0(const char *, count + 1);
@@ -173,7 +132,7 @@ take_storage(Input *input, HfEngineRequest *request)
 }
 
 static void
-take_table(Input *input, HfEngineRequest *request, HfEngineTable *table)
+take_table(HfInput *input, HfEngineRequest *request, HfEngineTable *table)
 {
 	table->cache = g_new0(HfReaderCache, 1);
 	g_mutex_init(&table->cache->lock);
@@ -192,7 +151,7 @@ take_table(Input *input, HfEngineRequest *request, HfEngineTable *table)
 
 	table->nsplits = take_count(input);
 	table->splits = g_new0(HfFileSplit, table->nsplits);
-	for (uint32_t i = 0; i < table->nsplits && !input->broken; i++)
+	for (uint32_t i = 0; i < table->nsplits && !input->error; i++)
 		take_split(input, table, &table->splits[i]);
 }
 
@@ -200,7 +159,7 @@ HfEngineRequest *
 hf_request_decode(GBytes *message, GError **error)
 {
 	HfEngineRequest *request = g_new0(HfEngineRequest, 1);
-	Input input = {g_bytes_get_data(message, NULL), g_bytes_get_size(message), false};
+	g_auto(HfInput) input = hf_input_of_chunk(message);
 
 	request->message = g_bytes_ref(message);
 	request->sql = take_text(&input).bytes;
@@ -210,7 +169,7 @@ hf_request_decode(GBytes *message, GError **error)
 	for (uint32_t i = 0; i < request->ntables; i++)
 		take_table(&input, request, &request->tables[i]);
 
-	if (input.broken || input.left > 0)
+	if (input.error || input.at != input.end)
 	{
 		g_set_error_literal(error, HF_ERROR, HF_ERROR_INTERNAL, "malformed request to the engine");
 		g_clear_pointer(&request, hf_request_free);

@@ -23,6 +23,7 @@ typedef struct HfHiveColumn /* NOLINT(clang-analyzer-optin.performance.Padding) 
 	HfHiveType type;
 	struct HfHiveColumn *parts; /* of a nested type */
 	uint32_t id;				/* in a file's own schema, its reader's number for it */
+	const struct HfPick *pick;	/* in a scan, if only this is wanted of it */
 } HfHiveColumn;
 
 typedef struct HfHiveColumns
@@ -76,6 +77,14 @@ typedef struct HfEngineTable
 	HfFileSplit *splits;
 	struct HfReaderCache *cache;
 } HfEngineTable;
+
+/* The table's columns are its data columns, then its partition keys. */
+static inline const HfHiveColumn *
+hf_table_column(const HfEngineTable *table, uint32_t position)
+{
+	return position < table->columns.count ? &table->columns.items[position]
+										   : &table->keys.items[position - table->columns.count];
+}
 
 /* Where a table's reader keeps something from one file to the next. */
 typedef struct HfReaderCache

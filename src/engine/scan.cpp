@@ -14,6 +14,7 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 
 #include "engine/functions/listed.hpp"
+#include "engine/pick.h"
 #include "engine/scan_column.hpp"
 
 using namespace hf;
@@ -37,6 +38,24 @@ struct BoundTable : TableFunctionData
 	HfEngineRequest *request = nullptr;
 	const HfEngineTable *table = nullptr;
 
+	/* Their columns follow the table's.  They point into the arguments. */
+	vector<Value> arguments;
+	std::vector<std::shared_ptr<HfPick>> picks;
+
+	const HfPick *pick_at(column_t position) const
+	{
+		const idx_t number = position - (table->columns.count + table->keys.count);
+
+		return number < picks.size() ? picks[number].get() : nullptr;
+	}
+
+	LogicalType type_at(column_t position) const
+	{
+		const HfPick *pick = pick_at(position);
+
+		return logical_type(pick ? pick->type : hf_table_column(table, position)->type);
+	}
+
 	unique_ptr<FunctionData> Copy() const override
 	{
 		return make_uniq<BoundTable>(*this);
@@ -44,7 +63,8 @@ struct BoundTable : TableFunctionData
 
 	bool Equals(const FunctionData &other) const override
 	{
-		return table == other.Cast<BoundTable>().table;
+		return table == other.Cast<BoundTable>().table &&
+			   arguments == other.Cast<BoundTable>().arguments;
 	}
 };
 
@@ -80,18 +100,25 @@ struct Scan : FileSource
 {
 	Scan(ClientContext &client, const TableFunctionInitInput &input) : FileSource(client, input)
 	{
+		const auto &bound = input.bind_data->Cast<BoundTable>();
+		std::map<uint32_t, uint32_t> firsts;
+
 		filters.table = wanted.table;
 		for (idx_t i = 0; i < input.column_ids.size(); i++)
 		{
 			column_t position = input.column_ids[i];
+			const HfPick *pick = bound.pick_at(position);
 			HfScanColumn column = {};
 
-			column.position = uint32_t(position);
-			column.filtered = input.filters && input.filters->filters.count(i) > 0;
+			column.position = pick ? pick->position : uint32_t(position);
+			column.filtered = !pick && input.filters && input.filters->filters.count(i) > 0;
 			if (column.filtered)
 				filters.by_position[position] = input.filters->filters.at(i).get();
-			if (position < wanted.table->columns.count)
-				columns.push_back(column);
+			if (!pick && position >= wanted.table->columns.count)
+				continue;
+			column.target = pick ? &pick->column : &wanted.table->columns.items[position];
+			column.first = firsts.emplace(column.position, columns.size()).first->second;
+			columns.push_back(column);
 		}
 		wanted.ncolumns = uint32_t(columns.size());
 		wanted.columns = columns.data();
@@ -114,6 +141,7 @@ class ScanThread : public LocalTableFunctionState
 public:
 	ScanThread(ClientContext &context, const TableFunctionInitInput &input, Scan &scan) : scan(scan)
 	{
+		const auto &bound = input.bind_data->Cast<BoundTable>();
 		vector<LogicalType> types;
 		uint32_t data_columns = 0;
 
@@ -123,9 +151,13 @@ public:
 				types.emplace_back(LogicalType::BOOLEAN);
 			else
 			{
-				types.push_back(logical_type(table_column(*scan.wanted.table, position).type));
-				columns.emplace(types.size() - 1, ScanColumn(position, data_columns));
-				data_columns += position < scan.wanted.table->columns.count;
+				const HfPick *pick = bound.pick_at(position);
+				const idx_t stored_at = pick ? pick->position : position;
+
+				types.push_back(bound.type_at(position));
+				columns.emplace(types.size() - 1,
+								ScanColumn(stored_at, data_columns, types.back()));
+				data_columns += stored_at < scan.wanted.table->columns.count;
 			}
 		}
 		batch.Initialize(context, types);
@@ -255,7 +287,7 @@ column_names(const HfEngineTable &table)
 	{
 		const idx_t keys_first = (table.columns.count + i) % count;
 
-		names[keys_first] = table_column(table, keys_first).name;
+		names[keys_first] = hf_table_column(&table, keys_first)->name;
 		if (!taken.insert(names[keys_first]).second)
 			hidden.push_back(keys_first);
 	}
@@ -265,6 +297,29 @@ column_names(const HfEngineTable &table)
 	return names;
 }
 
+/* engine/pick.h tells what the list holds. */
+void
+bind_pick(BoundTable &bound, const Value &list, vector<string> &names)
+{
+	std::vector<const char *> words;
+	const auto place_of = [&](const char *name)
+	{ return idx_t(std::find(names.begin(), names.end(), name) - names.begin()); };
+
+	for (const Value &word : ListValue::GetChildren(list))
+		words.push_back(StringValue::Get(word).c_str());
+
+	const bool is_named = words.size() > 2 && place_of(words[0]) == names.size() &&
+						  place_of(words[1]) < bound.table->columns.count;
+	HfPick *pick = is_named
+					   ? hf_pick_parse(bound.table, place_of(words[1]), &words[2], words.size() - 2)
+					   : nullptr;
+
+	if (!pick)
+		throw BinderException("cannot pick %s", list.ToString());
+	bound.picks.emplace_back(pick, g_free);
+	names.emplace_back(words[0]);
+}
+
 unique_ptr<FunctionData>
 bind_scan(ClientContext &context, TableFunctionBindInput &input, vector<LogicalType> &types,
 		  vector<string> &names)
@@ -272,8 +327,11 @@ bind_scan(ClientContext &context, TableFunctionBindInput &input, vector<LogicalT
 	auto bound = bind_table(context, input);
 
 	names = column_names(*bound->table);
+	bound->arguments = input.inputs;
+	for (idx_t i = 1; i < bound->arguments.size(); i++)
+		bind_pick(*bound, bound->arguments[i], names);
 	for (idx_t i = 0; i < names.size(); i++)
-		types.push_back(logical_type(table_column(*bound->table, i).type));
+		types.push_back(bound->type_at(i));
 	return std::move(bound);
 }
 
@@ -385,6 +443,7 @@ try
 	TableFunction scan("hive_scan", {LogicalType::INTEGER}, produce_rows, bind_scan, start<Scan>,
 					   start_thread);
 
+	scan.varargs = LogicalType::LIST(LogicalType::VARCHAR);
 	scan.projection_pushdown = true;
 	scan.filter_pushdown = true;
 	scan.filter_prune = true;

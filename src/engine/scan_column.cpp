@@ -8,7 +8,8 @@
 
 using namespace hf;
 
-ScanColumn::ScanColumn(idx_t position, uint32_t index) : position(position), index(index)
+ScanColumn::ScanColumn(idx_t position, uint32_t index, LogicalType type)
+	: position(position), index(index), type(std::move(type))
 {
 }
 
@@ -22,15 +23,15 @@ ScanColumn::start_block(const HfTask &task)
 	if (position >= scan.table->columns.count)
 		constant = key_value(*scan.table, *task.split, position);
 	else if (!scan.columns[index].present)
-		constant = Value(logical_type(table_column(*scan.table, position).type));
+		constant = Value(type);
 	else
 	{
-		LogicalType type = logical_type(scan.columns[index].stored);
+		LogicalType stored_type = logical_type(scan.columns[index].stored);
 
 		conversion = &task.file->conversions[index];
-		if (!stored || stored->GetType() != type)
+		if (!stored || stored->GetType() != stored_type)
 		{
-			stored_cache = VectorCache(Allocator::DefaultAllocator(), type);
+			stored_cache = VectorCache(Allocator::DefaultAllocator(), stored_type);
 			stored = make_uniq<Vector>(stored_cache);
 		}
 	}

@@ -17,7 +17,7 @@ class ScanColumn
 {
 public:
 	/* "index" is a data column's place among the wanted columns. */
-	ScanColumn(idx_t position, uint32_t index);
+	ScanColumn(idx_t position, uint32_t index, LogicalType type);
 
 	void start_block(const HfTask &task);
 
@@ -30,6 +30,7 @@ private:
 
 	idx_t position;
 	uint32_t index;
+	LogicalType type; /* of the result */
 
 	/* For the current block; a partition key or an absent column has no conversion. */
 	const HfConversion *conversion = nullptr;

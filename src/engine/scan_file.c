@@ -6,6 +6,7 @@
 
 #include "engine/error.h"
 #include "engine/filters.h"
+#include "engine/pick.h"
 
 static const HfReader *
 reader_by_magic(HfFile *file, GError **error)
@@ -80,13 +81,16 @@ hf_scan_allocate(HfScanFile *scan, size_t size)
 void
 hf_scan_give_finished(HfScanFile *scan, uint32_t column)
 {
-	HfHiveType type = hf_scan_target(scan, column)->type;
+	HfScanColumn *given = &scan->columns[column];
+	HfHiveType type = given->target->pick ? given->target->pick->type : given->target->type;
 
-	scan->columns[column] = (HfScanColumn){.position = scan->columns[column].position,
-										   .declared = type,
-										   .present = true,
-										   .stored = type,
-										   .finished = true};
+	*given = (HfScanColumn){.position = given->position,
+							.target = given->target,
+							.first = given->first,
+							.declared = type,
+							.present = true,
+							.stored = type,
+							.finished = true};
 }
 
 static bool
@@ -107,7 +111,7 @@ open_reader(HfOpenFile *file, GError **error)
 	for (uint32_t i = 0; i < file->scan.ncolumns; i++)
 		if (file->scan.columns[i].present &&
 			!hf_conversion_plan(&file->conversions[i], file->scan.layout, &file->scan.columns[i],
-								hf_scan_target(&file->scan, i), error))
+								file->scan.columns[i].target, error))
 			return false;
 	return true;
 }

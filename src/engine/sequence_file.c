@@ -67,7 +67,7 @@ static bool
 list_values(const HfSequenceFile *sequence, GBytes *chunk, uint64_t count, HfBuffer *values,
 			GError **error)
 {
-	HfInput input = hf_input_of_bytes(g_bytes_get_data(chunk, NULL), g_bytes_get_size(chunk));
+	HfInput input = hf_input_of_chunk(chunk);
 
 	for (; count > 0 && !input.error; count--)
 	{

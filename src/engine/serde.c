@@ -54,7 +54,7 @@ describe_column(HfSerdeFile *file, uint32_t column, GError **error)
 	const HfHiveColumn *stored = &scan->layout->columns.items[position];
 	const HfShapeRules rules = {.describe = describe_scalar, .argument = file};
 
-	file->wanted[position] = (int32_t) column;
+	file->wanted[position] = (int32_t) scan->columns[column].first;
 	file->npositions = MAX(file->npositions, position + 1);
 	if (!file->serde->walks_scalars && !hf_kind_is_nested(stored->type.kind))
 		return describe_scalar(stored, &scan->columns[column], file, error);
@@ -146,7 +146,7 @@ bool
 hf_serde_read(HfSerdeCursor *cursor, uint32_t column, HfSelection selection, duckdb_vector vector,
 			  GError **error)
 {
-	const HfHiveColumn *target = hf_scan_target(cursor->file->scan, column);
+	const HfHiveColumn *target = cursor->file->scan->columns[column].target;
 	Walk walk = {cursor, &cursor->columns[column], cursor->file->shapes[column],
 				 g_bytes_get_data(cursor->batch.chunk, NULL)};
 

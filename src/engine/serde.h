@@ -19,7 +19,7 @@ typedef struct HfSerdeFile
 	HfScanFile *scan;
 	HfTextFormat format;
 	HfShape **shapes;	 /* for each of scan->columns; NULL if it needs no builder */
-	int32_t *wanted;	 /* for each of the layout's columns, its place in scan->columns, or -1 */
+	int32_t *wanted;	 /* for each of the layout's columns, its first in scan->columns, or -1 */
 	uint32_t npositions; /* none after so many of the layout's columns is wanted */
 
 	/* Of CSV. */
@@ -77,15 +77,17 @@ extern void hf_serde_close(HfSerdeCursor *cursor);
 static inline HfField *
 hf_serde_cells(const HfSerdeCursor *cursor, uint32_t column)
 {
-	return cursor->cells + (size_t) column * HF_BATCH_ROWS;
+	return cursor->cells + (size_t) cursor->file->scan->columns[column].first * HF_BATCH_ROWS;
 }
 
 /* Does nothing if the layout's column at that position is not wanted. */
 static inline void
 hf_serde_set_cell(const HfSerdeCursor *cursor, uint32_t position, uint32_t row, HfField cell)
 {
-	if (cursor->file->wanted[position] >= 0)
-		hf_serde_cells(cursor, cursor->file->wanted[position])[row] = cell;
+	int32_t column = cursor->file->wanted[position];
+
+	if (column >= 0)
+		cursor->cells[(size_t) column * HF_BATCH_ROWS + row] = cell;
 }
 
 /* The first of the bytes, or the end.  Reads on into the chunk or its padding. */

@@ -9,8 +9,8 @@
 
 #include <math.h>
 
+#include "engine/datum.h"
 #include "engine/json_tokens.h"
-#include "engine/types.h"
 
 #define MAX_PRINTED_DEPTH 1000
 
@@ -193,21 +193,13 @@ print_double(GString *out, HfField text)
 static void
 print_string(GString *out, HfField text)
 {
-	static const char escaped[] = "\"\\\b\t\n\f\r";
+	size_t start = out->len;
+	const char *end;
 
-	g_string_append_c(out, '"');
-	for (; text.at < text.end; text.at++)
-	{
-		const char *found = *text.at != '\0' ? strchr(escaped, *text.at) : NULL;
-
-		if (found)
-			g_string_append_printf(out, "\\%c", "\"\\btnfr"[found - escaped]);
-		else if ((uint8_t) *text.at < ' ')
-			g_string_append_printf(out, "\\u%04X", *text.at);
-		else
-			g_string_append_c(out, *text.at);
-	}
-	g_string_append_c(out, '"');
+	g_string_set_size(out, start + HF_JSON_QUOTED_SIZE(hf_field_length(text)));
+	end = hf_json_quote(out->str + start, (HfText){text.at, hf_field_length(text)},
+						"0123456789ABCDEF");
+	g_string_truncate(out, end - out->str);
 }
 
 /* As Jackson writes what it has parsed.  False if that is nested too deeply. */
@@ -376,7 +368,8 @@ walk_parts(const Walk *walk, const HfShape *shape, const HfToken *container)
 						   &expected);
 		if (i < stored->type.length && shape->parts[i].target)
 		{
-			hf_builder_field(walk->cursor->builder, shape->parts[i].field);
+			if (stored->type.kind == HF_HIVE_STRUCT)
+				hf_builder_field(walk->cursor->builder, shape->parts[i].field);
 			walk_value(walk, &shape->parts[i], part);
 		}
 	}
@@ -398,7 +391,8 @@ walk_value(const Walk *walk, const HfShape *shape, const HfToken *token)
 	else
 	{
 		hf_builder_open(builder, shape->target);
-		walk_parts(walk, shape, token);
+		if (!shape->hollow)
+			walk_parts(walk, shape, token);
 		hf_builder_close(builder);
 	}
 }

@@ -150,7 +150,7 @@ walk_value(const Walk *walk, const HfShape *shape, HfField field, int level)
 		hf_builder_open(builder, shape->target);
 		if (shape->stored->type.kind == HF_HIVE_UNION)
 			walk_union(walk, shape, field, level);
-		else
+		else if (!shape->hollow)
 			walk_parts(walk, shape, field, level);
 		hf_builder_close(builder);
 	}

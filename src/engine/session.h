@@ -5,6 +5,8 @@
 #ifndef HIVEFED_ENGINE_SESSION_H
 #define HIVEFED_ENGINE_SESSION_H
 
+#include <duckdb.h>
+
 #include "engine/error.h"
 
 /* Both return when the stream is done with, and close it. */

@@ -4,6 +4,7 @@
  */
 #include "engine/shape.h"
 
+#include "engine/pick.h"
 #include "engine/types.h"
 
 typedef struct Planner
@@ -75,11 +76,13 @@ same_container(const HfHiveColumn *stored, const HfHiveColumn *target)
 }
 
 static bool
-plan(const Planner *planner, HfShape *shape)
+plan(const Planner *planner, HfShape *shape, uint32_t depth)
 {
+	const HfPick *pick = planner->column->pick;
 	const HfHiveColumn *stored = shape->stored;
 	const HfHiveColumn *target = shape->target;
-	bool by_name = planner->rules->fields_by_name && stored->type.kind == HF_HIVE_STRUCT;
+	bool is_struct = stored->type.kind == HF_HIVE_STRUCT;
+	bool by_name = planner->rules->fields_by_name && is_struct;
 
 	if (target && !same_container(stored, target))
 		return plan_scalar(planner, shape);
@@ -87,20 +90,24 @@ plan(const Planner *planner, HfShape *shape)
 		return true;
 
 	shape->parts = hf_scan_allocate(planner->scan, stored->type.length * sizeof(HfShape));
+	shape->hollow = true;
 	for (uint32_t i = 0; target && i < target->type.length; i++)
 	{
+		bool needed = !pick || hf_pick_needs(pick, depth, target, i);
 		uint32_t part =
 			by_name && target != stored
 				? hf_find_column(stored->parts, stored->type.length, target->parts[i].name)
 				: i;
 
-		if (part < stored->type.length)
-			shape->parts[part] = (HfShape){.target = &target->parts[i], .field = i};
+		if (part >= stored->type.length || (is_struct && !needed))
+			continue;
+		shape->parts[part] = (HfShape){.target = &target->parts[i], .field = i};
+		shape->hollow &= !needed;
 	}
 	for (uint32_t i = 0; i < stored->type.length; i++)
 	{
 		shape->parts[i].stored = &stored->parts[i];
-		if (!plan(planner, &shape->parts[i]))
+		if (!plan(planner, &shape->parts[i], depth + 1))
 			return false;
 	}
 	return true;
@@ -110,7 +117,7 @@ HfShape *
 hf_shape_plan(HfScanFile *scan, uint32_t column, const HfHiveColumn *stored,
 			  const HfShapeRules *rules, GError **error)
 {
-	const HfHiveColumn *target = hf_scan_target(scan, column);
+	const HfHiveColumn *target = scan->columns[column].target;
 	const Planner planner = {scan, target, rules, error};
 	HfShape *shape = hf_scan_allocate(scan, sizeof(HfShape));
 
@@ -119,5 +126,5 @@ hf_shape_plan(HfScanFile *scan, uint32_t column, const HfHiveColumn *stored,
 						? stored
 						: target;
 	hf_scan_give_finished(scan, column);
-	return plan(&planner, shape) ? shape : NULL;
+	return plan(&planner, shape, 0) ? shape : NULL;
 }

@@ -10,10 +10,11 @@
 typedef struct HfShape
 {
 	const HfHiveColumn *stored;
-	const HfHiveColumn *target; /* NULL if the table lacks this field, or it is always NULL */
+	const HfHiveColumn *target; /* NULL if this field is not wanted, or it is always NULL */
 	uint32_t field;				/* its position in the target's struct or union */
 	HfConversion conversion;	/* of a scalar */
 	struct HfShape *parts;		/* one for each of the stored parts */
+	bool hollow;				/* the builder need not be given any of them */
 } HfShape;
 
 typedef struct HfShapeRules

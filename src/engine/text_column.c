@@ -7,6 +7,7 @@
  */
 #include "engine/text_column.h"
 
+#include "engine/byte_mask.h"
 #include "engine/types.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -32,16 +33,6 @@ typedef struct Filler
 /* Stores the field's value at "row", or returns false for NULL. */
 typedef bool (*StoreValue)(const Filler *filler, HfField field, uint32_t row);
 
-/* The first byte is the lowest.  Reads past the field, into the chunk or its padding. */
-ALWAYS_INLINE uint64_t
-load_word(const char *bytes)
-{
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return GUINT64_FROM_LE(word);
-}
-
 /* For a count of 0 to 8. */
 ALWAYS_INLINE uint64_t
 low_bytes(size_t count)
@@ -54,7 +45,7 @@ ALWAYS_INLINE bool
 read_short_number(const char *text, size_t length, int64_t *value, size_t *scale)
 {
 	/* Shifted so that the number ends in the top byte, with zeros before it. */
-	uint64_t digits = (load_word(text) ^ EACH_BYTE('0')) << (WORD_BYTES - length) * 8;
+	uint64_t digits = (hf_load_word(text) ^ EACH_BYTE('0')) << (WORD_BYTES - length) * 8;
 	uint64_t others = ((digits + EACH_BYTE(0x76)) | digits) & EACH_BYTE(0x80);
 
 	*scale = 0;
@@ -162,14 +153,6 @@ store_integer(const Filler *filler, HfField field, uint32_t row)
 	return value <= max && value >= -max - 1;
 }
 
-ALWAYS_INLINE size_t
-decimal_width(uint32_t digits)
-{
-	if (digits <= 9)
-		return digits <= 4 ? sizeof(int16_t) : sizeof(int32_t);
-	return digits <= MAX_INT64_DIGITS ? sizeof(int64_t) : sizeof(HfInt128);
-}
-
 ALWAYS_INLINE bool
 store_decimal(const Filler *filler, HfField field, uint32_t row)
 {
@@ -183,14 +166,14 @@ store_decimal(const Filler *filler, HfField field, uint32_t row)
 	{
 		size_t missing = type.scale - scale;
 
-		put_integer(filler, row, decimal_width(type.length),
+		put_integer(filler, row, hf_decimal_width(type.length),
 					(HfInt128) digits * (int64_t) hf_powers_of_ten[missing]);
 		return ABS(digits) <
 			   (int64_t) hf_powers_of_ten[MIN(type.length - missing, MAX_INT64_DIGITS)];
 	}
 	if (!hf_text_parse_decimal(field, filler->version, type, &parsed))
 		return false;
-	put_integer(filler, row, decimal_width(type.length), parsed);
+	put_integer(filler, row, hf_decimal_width(type.length), parsed);
 	return true;
 }
 
@@ -241,27 +224,11 @@ store_timestamptz(const Filler *filler, HfField field, uint32_t row)
 									 (int64_t *) filler->values + row, filler->error);
 }
 
-/* As hf_string(), but without its copy of a variable length, since we may read on. */
 ALWAYS_INLINE bool
 store_string(const Filler *filler, HfField field, uint32_t row)
 {
-	duckdb_string_t *string = (duckdb_string_t *) filler->values + row;
-	size_t length = hf_field_length(field);
-	size_t prefix_length = MIN(length, sizeof(string->value.pointer.prefix));
-	uint64_t prefix = GUINT64_TO_LE(load_word(field.at) & low_bytes(prefix_length));
-
-	string->value.pointer.length = length;
-	memcpy(string->value.pointer.prefix, &prefix, sizeof(string->value.pointer.prefix));
-	if (length > HF_INLINE_STRING_LENGTH)
-		string->value.pointer.ptr = (char *) field.at;
-	else
-	{
-		uint64_t rest =
-			GUINT64_TO_LE(load_word(field.at + prefix_length) & low_bytes(length - prefix_length));
-
-		memcpy(string->value.inlined.inlined + sizeof(string->value.pointer.prefix), &rest,
-			   sizeof(rest));
-	}
+	hf_store_padded_string((duckdb_string_t *) filler->values + row, field.at,
+						   hf_field_length(field));
 	return true;
 }
 
@@ -411,33 +378,14 @@ store_any(const Filler *filler, HfField field)
 	}
 }
 
-/* Copying an HfBound that was just stored in parts, as from hf_value_load(), would stall. */
 bool
 hf_text_value(HfTextColumn *column, HfHiveType type, HfField field, HfBound *value, GError **error)
 {
-	union
-	{
-		bool flag;
-		int16_t narrow;
-		int32_t middle;
-		int64_t wide;
-		HfInt128 huge;
-		float single;
-		double real;
-	} room = {.huge = 0};
+	HfInt128 room = 0;
 	const Filler filler = make_filler(column, type, NULL, &room, error);
-	size_t width = type.kind == HF_HIVE_DECIMAL ? decimal_width(type.length) : hf_type_width(type);
 
 	if (field.at == field.end || !store_any(&filler, field))
 		return false;
-	if (hf_type_is_real(type))
-		value->real = type.kind == HF_HIVE_FLOAT ? room.single : room.real;
-	else if (width == sizeof(room.huge))
-		value->integer = room.huge;
-	else
-		value->integer = width == sizeof(room.wide)		? room.wide
-						 : width == sizeof(room.middle) ? room.middle
-						 : width == sizeof(room.narrow) ? room.narrow
-														: room.flag;
+	hf_value_load(type, &room, 0, value);
 	return true;
 }

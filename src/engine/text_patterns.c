@@ -204,7 +204,6 @@ resolve(Fields fields, bool lenient, int64_t *micros)
 {
 	int64_t time = ((fields.hour * 60 + fields.minute) * 60 + fields.second) * 1000 + fields.millis;
 	int64_t last_day;
-	GDate date;
 
 	if (fields.year < 1 || fields.month < 1 || fields.month > 12 || fields.minute > 59 ||
 		fields.second > 59 || time * 1000 > HF_MICROS_PER_DAY - lenient)
@@ -212,9 +211,9 @@ resolve(Fields fields, bool lenient, int64_t *micros)
 	last_day = g_date_get_days_in_month(fields.month, fields.year);
 	if (fields.day < 1 || fields.day > (lenient ? last_day : 31))
 		return false;
-	g_date_clear(&date, 1);
-	g_date_set_dmy(&date, MIN(fields.day, last_day), fields.month, fields.year);
-	*micros = ((int64_t) g_date_get_julian(&date) - 719163) * HF_MICROS_PER_DAY + time * 1000;
+	*micros = hf_day_number(fields.year, fields.month, MIN(fields.day, last_day), false) *
+				  HF_MICROS_PER_DAY +
+			  time * 1000;
 	return true;
 }
 

@@ -9,7 +9,6 @@
 
 #include "engine/error.h"
 
-#define SECONDS_PER_DAY 86400
 #define FIRST_GREGORIAN_YEAR 1583
 
 /* Within this many days of 1970, microseconds fit in 64 bits. */
@@ -30,19 +29,10 @@ typedef struct Moment
 	int64_t micros;
 } Moment;
 
-/* Days since 1970.  A month or day past its range rolls over. */
 static inline int64_t
 day_number(const Moment *moment, bool julian)
 {
-	/* Years start in March here, which puts the leap day last. */
-	int64_t months = moment->year * 12 + moment->month - 3;
-	int64_t year = hf_floor_divide(months, 12);
-	int64_t days =
-		year * 365 + hf_floor_divide(year, 4) + (153 * (months - year * 12) + 2) / 5 + moment->day;
-
-	if (julian)
-		return days - 719471;
-	return days - hf_floor_divide(year, 100) + hf_floor_divide(year, 400) - 719469;
+	return hf_day_number(moment->year, moment->month, moment->day, julian);
 }
 
 static inline int64_t
@@ -85,10 +75,10 @@ time_of_day(const Moment *moment)
 static bool
 to_seconds(const Moment *moment, int version, int64_t *seconds, GError **error)
 {
-	*seconds = day_number(moment, false) * SECONDS_PER_DAY + time_of_day(moment);
-	if (version < 3 && *seconds < (int64_t) HF_FIRST_GREGORIAN_DAY * SECONDS_PER_DAY)
-		*seconds = day_number(moment, true) * SECONDS_PER_DAY + time_of_day(moment);
-	if (ABS(*seconds) > (int64_t) MAX_DAYS * SECONDS_PER_DAY)
+	*seconds = day_number(moment, false) * HF_SECONDS_PER_DAY + time_of_day(moment);
+	if (version < 3 && *seconds < (int64_t) HF_FIRST_GREGORIAN_DAY * HF_SECONDS_PER_DAY)
+		*seconds = day_number(moment, true) * HF_SECONDS_PER_DAY + time_of_day(moment);
+	if (ABS(*seconds) > (int64_t) MAX_DAYS * HF_SECONDS_PER_DAY)
 		return hf_fail(error, HF_ERROR_OUT_OF_RANGE, "year %" G_GINT64_FORMAT " is out of range",
 					   moment->year);
 	return true;
@@ -267,7 +257,7 @@ parse_unusual_date(HfField field, int version, int32_t *days, GError **error)
 
 	if (!read_date(field, version, &moment) || !to_seconds(&moment, version, &seconds, error))
 		return false;
-	*days = (int32_t) (seconds / SECONDS_PER_DAY);
+	*days = (int32_t) (seconds / HF_SECONDS_PER_DAY);
 	return true;
 }
 
@@ -309,7 +299,7 @@ hf_text_parse_timestamp(HfField field, int version, int64_t *micros, GError **er
 		!take_fixed_time(&rest, 1, &moment) || rest.at != rest.end || !is_valid_time(&moment))
 		return parse_unusual_timestamp(field, version, micros, error);
 	*micros =
-		(day_number(&moment, false) * SECONDS_PER_DAY + time_of_day(&moment)) * G_USEC_PER_SEC +
+		(day_number(&moment, false) * HF_SECONDS_PER_DAY + time_of_day(&moment)) * G_USEC_PER_SEC +
 		moment.micros;
 	return true;
 }
@@ -372,8 +362,8 @@ offset_at(const HfZone *zone, int64_t utc)
 static int64_t
 offset_of_local_time(const HfZone *zone, int64_t local)
 {
-	int64_t before = offset_at(zone, local - SECONDS_PER_DAY);
-	int64_t after = offset_at(zone, local + SECONDS_PER_DAY);
+	int64_t before = offset_at(zone, local - HF_SECONDS_PER_DAY);
+	int64_t after = offset_at(zone, local + HF_SECONDS_PER_DAY);
 
 	if (before == after || offset_at(zone, local - before) == before)
 		return before;
@@ -443,7 +433,8 @@ hf_text_parse_timestamptz(HfField field, int version, HfTextZones *zones, int64_
 		if (!take_fixed_time(&field, 0, &moment))
 			return false;
 		if (!is_valid_time(&moment) &&
-			!(moment.hour == 24 && time_of_day(&moment) == SECONDS_PER_DAY && moment.micros == 0))
+			!(moment.hour == 24 && time_of_day(&moment) == HF_SECONDS_PER_DAY &&
+			  moment.micros == 0))
 			return false;
 		hf_field_take(&field, ' ');
 	}

@@ -21,40 +21,36 @@ const HfInt128 hf_powers_of_ten[HF_MAX_DECIMAL_DIGITS + 1] = {
 	THREE_POWERS((BILLION * BILLION * BILLION * BILLION)),
 };
 
-static const struct
-{
-	const char *name;
-	size_t width;
-} kinds[] = {
-	[HF_HIVE_BOOLEAN] = {"boolean", sizeof(bool)},
-	[HF_HIVE_TINYINT] = {"tinyint", sizeof(int16_t)},
-	[HF_HIVE_SMALLINT] = {"smallint", sizeof(int16_t)},
-	[HF_HIVE_INT] = {"int", sizeof(int32_t)},
-	[HF_HIVE_BIGINT] = {"bigint", sizeof(int64_t)},
-	[HF_HIVE_FLOAT] = {"float", sizeof(float)},
-	[HF_HIVE_DOUBLE] = {"double", sizeof(double)},
-	[HF_HIVE_DECIMAL] = {"decimal", sizeof(HfInt128)},
-	[HF_HIVE_STRING] = {"string", sizeof(duckdb_string_t)},
-	[HF_HIVE_VARCHAR] = {"varchar", sizeof(duckdb_string_t)},
-	[HF_HIVE_CHAR] = {"char", sizeof(duckdb_string_t)},
-	[HF_HIVE_STRING_BYTES] = {"string", sizeof(duckdb_string_t)},
-	[HF_HIVE_BINARY] = {"binary", sizeof(duckdb_string_t)},
-	[HF_HIVE_DATE] = {"date", sizeof(int32_t)},
-	[HF_HIVE_TIMESTAMP] = {"timestamp", sizeof(int64_t)},
-	[HF_HIVE_TIMESTAMPTZ] = {"timestamp with local time zone", sizeof(int64_t)},
-	[HF_HIVE_UNREADABLE] = {"an unknown type", sizeof(bool)},
-	[HF_HIVE_FLAT_ARRAY] = {"array", sizeof(duckdb_string_t)},
-	[HF_HIVE_ARRAY] = {"array", sizeof(duckdb_string_t)},
-	[HF_HIVE_MAP] = {"map", sizeof(duckdb_string_t)},
-	[HF_HIVE_STRUCT] = {"struct", sizeof(duckdb_string_t)},
-	[HF_HIVE_UNION] = {"uniontype", sizeof(duckdb_string_t)},
-	[HF_HIVE_ANY_NESTED] = {"jsonb", sizeof(duckdb_string_t)},
+static const char *const names[] = {
+	[HF_HIVE_BOOLEAN] = "boolean",
+	[HF_HIVE_TINYINT] = "tinyint",
+	[HF_HIVE_SMALLINT] = "smallint",
+	[HF_HIVE_INT] = "int",
+	[HF_HIVE_BIGINT] = "bigint",
+	[HF_HIVE_FLOAT] = "float",
+	[HF_HIVE_DOUBLE] = "double",
+	[HF_HIVE_DECIMAL] = "decimal",
+	[HF_HIVE_STRING] = "string",
+	[HF_HIVE_VARCHAR] = "varchar",
+	[HF_HIVE_CHAR] = "char",
+	[HF_HIVE_STRING_BYTES] = "string",
+	[HF_HIVE_BINARY] = "binary",
+	[HF_HIVE_DATE] = "date",
+	[HF_HIVE_TIMESTAMP] = "timestamp",
+	[HF_HIVE_TIMESTAMPTZ] = "timestamp with local time zone",
+	[HF_HIVE_UNREADABLE] = "an unknown type",
+	[HF_HIVE_FLAT_ARRAY] = "array",
+	[HF_HIVE_ARRAY] = "array",
+	[HF_HIVE_MAP] = "map",
+	[HF_HIVE_STRUCT] = "struct",
+	[HF_HIVE_UNION] = "uniontype",
+	[HF_HIVE_ANY_NESTED] = "jsonb",
 };
 
 char *
 hf_type_name(HfHiveType type)
 {
-	const char *name = kinds[type.kind].name;
+	const char *name = names[type.kind];
 
 	if (type.kind == HF_HIVE_DECIMAL)
 		return g_strdup_printf("%s(%u,%u)", name, type.length, type.scale);
@@ -82,42 +78,13 @@ hf_nested_type_name(const HfHiveColumn *column)
 	return g_string_free(name, false);
 }
 
-size_t
-hf_type_width(HfHiveType type)
+bool
+hf_column_holds(const HfHiveColumn *column, HfHiveKind kind)
 {
-	if (type.kind != HF_HIVE_DECIMAL || type.length > 18)
-		return kinds[type.kind].width;
-	if (type.length > 9)
-		return sizeof(int64_t);
-	return type.length > 4 ? sizeof(int32_t) : sizeof(int16_t);
-}
-
-HfBound
-hf_value_load(HfHiveType type, const void *data, uint32_t row)
-{
-	if (hf_type_is_bytes(type))
-	{
-		const duckdb_string_t *string = (const duckdb_string_t *) data + row;
-
-		return (HfBound){.text = {hf_string_bytes(string), string->value.inlined.length}};
-	}
-	if (type.kind == HF_HIVE_FLOAT)
-		return (HfBound){.real = ((const float *) data)[row]};
-	if (type.kind == HF_HIVE_DOUBLE)
-		return (HfBound){.real = ((const double *) data)[row]};
-	switch (hf_type_width(type))
-	{
-		case sizeof(bool):
-			return (HfBound){.integer = ((const bool *) data)[row]};
-		case sizeof(int16_t):
-			return (HfBound){.integer = ((const int16_t *) data)[row]};
-		case sizeof(int32_t):
-			return (HfBound){.integer = ((const int32_t *) data)[row]};
-		case sizeof(int64_t):
-			return (HfBound){.integer = ((const int64_t *) data)[row]};
-		default:
-			return (HfBound){.integer = ((const HfInt128 *) data)[row]};
-	}
+	for (uint32_t i = 0; column->parts && i < column->type.length; i++)
+		if (hf_column_holds(&column->parts[i], kind))
+			return true;
+	return column->type.kind == kind;
 }
 
 void

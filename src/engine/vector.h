@@ -61,11 +61,39 @@ hf_string(const char *bytes, uint32_t length)
 	return string;
 }
 
+/* hf_string() without branches or calls, for where 12 bytes may be read whatever the length. */
+static inline void
+hf_store_padded_string(duckdb_string_t *out, const char *bytes, uint32_t length)
+{
+	static const uint8_t masks[2 * HF_INLINE_STRING_LENGTH] = {255, 255, 255, 255, 255, 255,
+															   255, 255, 255, 255, 255, 255};
+	const uint8_t *mask = masks + HF_INLINE_STRING_LENGTH - MIN(length, HF_INLINE_STRING_LENGTH);
+	uint32_t prefix[2];
+	uint64_t rest[2];
+
+	memcpy(&prefix[0], bytes, sizeof(uint32_t));
+	memcpy(&prefix[1], mask, sizeof(uint32_t));
+	memcpy(&rest[0], bytes + sizeof(uint32_t), sizeof(uint64_t));
+	memcpy(&rest[1], mask + sizeof(uint32_t), sizeof(uint64_t));
+	prefix[0] &= prefix[1];
+	rest[0] = length > HF_INLINE_STRING_LENGTH ? (uintptr_t) bytes : rest[0] & rest[1];
+
+	out->value.pointer.length = length;
+	memcpy(out->value.pointer.prefix, &prefix[0], sizeof(uint32_t));
+	memcpy(&out->value.pointer.ptr, &rest[0], sizeof(uint64_t));
+}
+
 static inline const char *
 hf_string_bytes(const duckdb_string_t *string)
 {
 	return string->value.inlined.length <= HF_INLINE_STRING_LENGTH ? string->value.inlined.inlined
 																   : string->value.pointer.ptr;
+}
+
+static inline bool
+hf_row_is_valid(const uint64_t *validity, idx_t row)
+{
+	return validity == NULL || (validity[row / 64] >> row % 64 & 1) != 0;
 }
 
 extern void hf_vector_set_null(duckdb_vector vector, uint32_t row);

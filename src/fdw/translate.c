@@ -167,6 +167,10 @@ other_call(Oid function, Oid type, List *args, Oid collation)
 static HfExpr *
 call(Oid function, Oid type, List *args, Oid collation)
 {
+	HfExpr *pick = hf_translate_pick(function, type, args);
+
+	if (pick)
+		return pick;
 	for (size_t i = 0; i < lengthof(functions); i++)
 	{
 		HfExpr *expr =
@@ -284,7 +288,7 @@ translate_is_null(HfTranslation *translation, Node *operand)
 {
 	HfExpr *expr = hf_translate_node(translation, operand);
 
-	if (expr && (expr->kind == HF_COLUMN || expr->kind == HF_OUTPUT))
+	if (expr && (expr->kind == HF_COLUMN || expr->kind == HF_OUTPUT || expr->kind == HF_PICK))
 		return hf_expr_make(HF_IS_NULL, BOOLOID, list_make1(expr));
 	return hf_translate_make(HF_IS_NULL, BOOLOID, list_make1(expr));
 }
@@ -466,6 +470,8 @@ translate_by_type(HfTranslation *translation, Node *node)
 			return translate_list_test(translation, (ScalarArrayOpExpr *) node);
 		case T_FuncExpr:
 			return translate_function(translation, (FuncExpr *) node);
+		case T_SubscriptingRef:
+			return hf_translate_subscripts(translation, (SubscriptingRef *) node);
 		case T_CaseExpr:
 			return translate_case(translation, (CaseExpr *) node);
 		case T_CaseTestExpr:

@@ -59,6 +59,11 @@ extern const HfAverage *hf_find_average(Oid function);
 extern HfExpr *hf_translate_aggregate(HfTranslation *translation, Aggref *aggregate);
 extern HfExpr *hf_translate_window_function(HfTranslation *translation, WindowFunc *function);
 
+/* translate_pick.c.  The arguments are as hf_translate_list() gives them. */
+extern HfExpr *hf_translate_pick(Oid function, Oid type, List *args);
+extern HfExpr *hf_translate_subscripts(HfTranslation *translation,
+									   const SubscriptingRef *reference);
+
 /* whole/blocks.c: the nodes that only occur in a block. */
 extern HfExpr *hf_translate_var(HfTranslation *translation, Var *var);
 extern HfExpr *hf_translate_sublink_output(HfTranslation *translation, Param *output);

@@ -10,6 +10,8 @@
 #include <limits.h>
 
 #include "access/transam.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -168,10 +170,22 @@ finish(HfTranslation *translation, HfExpr *model, Oid function, Expr *filter)
 	return NULL;
 }
 
+/* To count a value that is not a scalar is to count the rows in which it is not NULL. */
+static Expr *
+filter_on_presence(Expr *filter, Expr *value)
+{
+	NullTest *test = makeNode(NullTest);
+
+	test->arg = value;
+	test->nulltesttype = IS_NOT_NULL;
+	return (Expr *) make_and_qual((Node *) filter, (Node *) test);
+}
+
 HfExpr *
 hf_translate_aggregate(HfTranslation *translation, Aggref *aggregate)
 {
 	Node *inputs = (Node *) list_make2(aggregate->args, aggregate->aggfilter);
+	Expr *filter = aggregate->aggfilter;
 	List *args = NIL;
 	HfExpr *model;
 	ListCell *cell;
@@ -185,12 +199,18 @@ hf_translate_aggregate(HfTranslation *translation, Aggref *aggregate)
 		return NULL;
 	foreach(cell, aggregate->args)
 		args = lappend(args, lfirst_node(TargetEntry, cell)->expr);
+	if (aggregate->aggfnoid == F_COUNT_ANY && !aggregate->aggdistinct &&
+		!hf_type_is_scalar(exprType(linitial(args))))
+	{
+		filter = filter_on_presence(filter, linitial(args));
+		args = NIL;
+	}
 	model = hf_translate_make(HF_CALL, aggregate->aggtype, hf_translate_list(translation, args));
 	if (!model)
 		return NULL;
 	model->collation = aggregate->inputcollid;
 	model->distinct = aggregate->aggdistinct != NIL;
-	return finish(translation, model, aggregate->aggfnoid, aggregate->aggfilter);
+	return finish(translation, model, aggregate->aggfnoid, filter);
 }
 
 HfExpr *

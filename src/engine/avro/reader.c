@@ -126,6 +126,9 @@ resolve_schemas(File *file, HfScanFile *scan, GError **error)
 	for (uint32_t i = 0; i < file->record->type->nparts + file->record->ndefaults; i++)
 		if (file->record->parts[i].target)
 			file->steps[file->record->parts[i].field] = &file->record->parts[i];
+	for (uint32_t i = 0; i < scan->ncolumns; i++)
+		if ((file->steps[i] = file->steps[scan->columns[i].first]))
+			hf_scan_give_finished(scan, i);
 	return true;
 }
 
@@ -188,8 +191,7 @@ load_chunk(Cursor *cursor, GError **error)
 	}
 	g_bytes_unref(cursor->chunk);
 	cursor->chunk = hf_buffer_to_chunk(&bytes);
-	cursor->records =
-		hf_input_of_bytes(g_bytes_get_data(cursor->chunk, NULL), g_bytes_get_size(cursor->chunk));
+	cursor->records = hf_input_of_chunk(cursor->chunk);
 	return hf_input_check(&range->input, error);
 }
 
@@ -216,7 +218,7 @@ walk_row(HfBuilder *builder, uint32_t row, void *argument)
 	const Cursor *cursor = argument;
 	const HfAvroStep *step = cursor->file->steps[cursor->column];
 	const char *start = step->encoded_default.bytes;
-	HfInput input = {start ?: cursor->starts[(size_t) cursor->column * HF_BATCH_ROWS + row],
+	HfInput input = {start ?: cursor->starts[(size_t) step->field * HF_BATCH_ROWS + row],
 					 start ? start + step->encoded_default.length : cursor->records.end};
 
 	hf_avro_walk(builder, step, &input);
@@ -231,7 +233,7 @@ read_column(void *opened, uint32_t column, HfSelection selection, duckdb_vector 
 	Cursor *cursor = opened;
 
 	cursor->column = column;
-	return hf_builder_fill(cursor->builder, hf_scan_target(cursor->file->scan, column),
+	return hf_builder_fill(cursor->builder, cursor->file->scan->columns[column].target,
 						   cursor->chunk, selection, vector, walk_row, cursor, error);
 }
 

@@ -284,12 +284,10 @@ hf_avro_resolve(HfScanFile *scan, const HfAvroType *file, const HfAvroType *tabl
 	add_parts(&resolver, record, scan->ncolumns);
 	for (uint32_t i = 0; i < scan->ncolumns; i++)
 	{
-		resolver.column = hf_scan_target(scan, i);
-		if (!resolve_field(&resolver, record, resolver.column, table, scan->columns[i].position, i))
+		resolver.column = scan->columns[i].target;
+		if (scan->columns[i].first == i &&
+			!resolve_field(&resolver, record, resolver.column, table, scan->columns[i].position, i))
 			return NULL;
 	}
-	for (uint32_t i = 0; i < file->nparts + record->ndefaults; i++)
-		if (record->parts[i].target)
-			hf_scan_give_finished(scan, record->parts[i].field);
 	return record;
 }

@@ -38,8 +38,8 @@ typedef struct HfAvroClock
 } HfAvroClock;
 
 /*
- * The step for a file's records, whose parts' fields are places in scan->columns; it fills those
- * in.  "table" is the table's own schema, or NULL.  The result lives as long as all three.
+ * The step for a file's records, whose parts' fields are places in scan->columns.
+ * "table" is the table's own schema, or NULL.  The result lives as long as all three.
  */
 extern const HfAvroStep *hf_avro_resolve(HfScanFile *scan, const HfAvroType *file,
 										 const HfAvroType *table, const HfAvroClock *clock,

@@ -4,6 +4,7 @@
  */
 #include "engine/avro/values.h"
 
+#include "engine/assembly.h"
 #include "engine/types.h"
 
 /* The branch of a union, or the symbol of an enum.  False on failure. */
@@ -138,9 +139,8 @@ static inline void
 walk_scalar(HfBuilder *builder, const HfAvroStep *step, HfInput *input)
 {
 	const HfAvroType *type = step->type;
-	const char *bytes;
 	HfBound value;
-	float narrow;
+	float narrow = 0;
 
 	switch (type->kind)
 	{
@@ -152,12 +152,11 @@ walk_scalar(HfBuilder *builder, const HfAvroStep *step, HfInput *input)
 			value.integer = hf_input_big_endian(input, 1) == 1;
 			break;
 		case HF_AVRO_FLOAT:
-			if ((bytes = hf_input_take(input, sizeof(narrow))))
-				value.real = *(float *) memcpy(&narrow, bytes, sizeof(narrow));
+			hf_input_copy(input, &narrow, sizeof(narrow));
+			value.real = narrow;
 			break;
 		case HF_AVRO_DOUBLE:
-			if ((bytes = hf_input_take(input, sizeof(double))))
-				memcpy(&value.real, bytes, sizeof(double));
+			hf_input_copy(input, &value.real, sizeof(double));
 			break;
 		case HF_AVRO_ENUM:
 			take_symbol(builder, step, input, &value);
@@ -194,9 +193,15 @@ walk_record(HfBuilder *builder, const HfAvroStep *record, HfInput *input)
 static void
 walk_elements(HfBuilder *builder, const HfAvroStep *step, HfInput *input)
 {
+	uint64_t total = 0;
 	uint64_t count;
 
 	while (!hf_builder_failed(builder) && (count = take_block_count(input)) > 0)
+	{
+		/* Elements that take no bytes would never run into the end of the input. */
+		if ((total += count) > HF_MAX_PARTS)
+			hf_fail(hf_builder_error(builder), HF_ERROR_UNSUPPORTED, "a value has over %d elements",
+					HF_MAX_PARTS);
 		for (; count > 0 && !input->error && !hf_builder_failed(builder); count--)
 		{
 			if (step->type->kind == HF_AVRO_MAP)
@@ -204,6 +209,7 @@ walk_elements(HfBuilder *builder, const HfAvroStep *step, HfInput *input)
 								  &(HfBound){.text = hf_input_text(input, hf_input_zigzag(input))});
 			hf_avro_walk(builder, &step->parts[0], input);
 		}
+	}
 }
 
 static G_GNUC_NO_INLINE void

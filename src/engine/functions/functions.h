@@ -5,6 +5,7 @@
 #ifndef HIVEFED_ENGINE_FUNCTIONS_FUNCTIONS_H
 #define HIVEFED_ENGINE_FUNCTIONS_FUNCTIONS_H
 
+#include "engine/duckdb_error.h"
 #include "engine/vector.h"
 
 #define HF_MAX_ARGUMENTS 3
@@ -48,12 +49,6 @@ extern uint64_t *hf_propagate_nulls(duckdb_data_chunk input, duckdb_vector outpu
 
 /* Sets a row of a result to a copy of the bytes. */
 extern void hf_return_bytes(duckdb_vector output, idx_t row, const void *bytes, size_t length);
-
-static inline bool
-hf_row_is_valid(const uint64_t *validity, idx_t row)
-{
-	return validity == NULL || (validity[row / 64] >> row % 64 & 1) != 0;
-}
 
 static inline const void *
 hf_argument_values(duckdb_data_chunk input, idx_t argument)

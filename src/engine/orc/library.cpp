@@ -349,7 +349,8 @@ find_batches(HfOrcRows &rows, const orc::Type &type, orc::ColumnVectorBatch *bat
 	rows.fields[type.getColumnId()] = batch;
 	DecimalBatch<orc::Decimal64VectorBatch>::clear_scales(batch);
 	for (uint64_t i = 0; i < type.getSubtypeCount(); i++)
-		find_batches(rows, *type.getSubtype(i), part_of(*batch, type.getKind(), i));
+		if (type.getSubtype(i) != nullptr)
+			find_batches(rows, *type.getSubtype(i), part_of(*batch, type.getKind(), i));
 }
 
 template <typename Batch>
@@ -579,6 +580,9 @@ hf_orc_rows_next(HfOrcRows *rows, uint32_t count, GError **error)
 HfOrcValues
 hf_orc_rows_values(HfOrcRows *rows, uint32_t field)
 {
+	if (rows->fields.count(field) == 0)
+		return {};
+
 	orc::ColumnVectorBatch &batch = *rows->fields[field];
 	const HfHiveType &type = rows->file->fields[field].type;
 	HfOrcValues values = {batch.numElements, batch.hasNulls ? batch.notNull.data() : nullptr};

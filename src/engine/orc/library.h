@@ -79,7 +79,8 @@ extern char *hf_orc_stripe_zone(HfOrcFile *file, uint64_t stripe, GError **error
 extern void hf_orc_list_streams(HfOrcFile *file, uint64_t stripe, const uint32_t *fields,
 								uint32_t nfields, GArray *ranges);
 
-/* One field of one batch.  Valid until the next call on the rows. */
+/* One field of one batch, with no count if it is not read.  Valid until the next call on the rows.
+ */
 typedef struct HfOrcValues
 {
 	uint64_t count;

@@ -14,6 +14,20 @@ typedef struct Walk
 	GArray *batches; /* HfOrcValues, from the column's own */
 } Walk;
 
+/* liborc reads all that is within a field that it is asked for, and what is around it. */
+void
+hf_orc_list_fields(const HfShape *shape, GArray *fields)
+{
+	HfHiveType type = shape->stored->type;
+
+	if (!shape->parts || type.length == 0 || type.kind == HF_HIVE_UNION)
+		g_array_append_vals(fields, &shape->stored->id, 1);
+	else
+		for (uint32_t i = 0; i < type.length; i++)
+			if (shape->hollow ? i == 0 : shape->parts[i].target != NULL)
+				hf_orc_list_fields(&shape->parts[i], fields);
+}
+
 static void
 gather_batches(GArray *batches, const HfHiveColumn *stored, HfOrcRows *rows)
 {
@@ -34,34 +48,32 @@ fail_damaged(const Walk *walk)
 static void walk_value(const Walk *walk, const HfShape *shape, uint64_t row);
 
 static void
-walk_part(const Walk *walk, const HfShape *part, uint64_t row)
+walk_field(const Walk *walk, const HfShape *field, uint64_t row)
 {
-	hf_builder_field(walk->builder, part->field);
-	if (part->target)
-		walk_value(walk, part, row);
+	if (!field->target)
+		return;
+	hf_builder_field(walk->builder, field->field);
+	walk_value(walk, field, row);
 }
 
 static void
 walk_parts(const Walk *walk, const HfShape *shape, const HfOrcValues *values, uint64_t row)
 {
 	HfHiveType type = shape->stored->type;
-	bool is_struct = type.kind == HF_HIVE_STRUCT;
 	uint8_t tag;
 
-	if (type.kind == HF_HIVE_UNION)
-	{
-		if ((tag = ((const uint8_t *) values->values)[row]) < type.length)
-			walk_part(walk, &shape->parts[tag], values->extras[row]);
-		else
-			fail_damaged(walk);
-		return;
-	}
-	for (uint64_t inner = is_struct ? row : (uint64_t) values->extras[row];
-		 inner != (is_struct ? row + 1 : (uint64_t) values->extras[row + 1]) &&
-		 !hf_builder_failed(walk->builder);
-		 inner++)
+	if (type.kind == HF_HIVE_STRUCT)
 		for (uint32_t i = 0; i < type.length; i++)
-			walk_part(walk, &shape->parts[i], inner);
+			walk_field(walk, &shape->parts[i], row);
+	else if (type.kind != HF_HIVE_UNION)
+		for (int64_t inner = values->extras[row];
+			 inner != values->extras[row + 1] && !hf_builder_failed(walk->builder); inner++)
+			for (uint32_t i = 0; i < type.length; i++)
+				walk_value(walk, &shape->parts[i], inner);
+	else if ((tag = ((const uint8_t *) values->values)[row]) < type.length)
+		walk_field(walk, &shape->parts[tag], values->extras[row]);
+	else
+		fail_damaged(walk);
 }
 
 static void
@@ -78,7 +90,8 @@ walk_value(const Walk *walk, const HfShape *shape, uint64_t row)
 	else if (shape->parts)
 	{
 		hf_builder_open(walk->builder, shape->target);
-		walk_parts(walk, shape, values, row);
+		if (!shape->hollow)
+			walk_parts(walk, shape, values, row);
 		hf_builder_close(walk->builder);
 	}
 	else if (hf_orc_value(walk->column, shape->stored->type, values, row, &value,

@@ -8,6 +8,9 @@
 #include "engine/orc/values.h"
 #include "engine/shape.h"
 
+/* Appends the fields that liborc must be asked for. */
+extern void hf_orc_list_fields(const HfShape *shape, GArray *fields);
+
 /* As HfReader's read_column().  "column" has the zone of all timestamps within it. */
 extern bool hf_orc_read_nested(const HfOrcColumn *column, const HfShape *shape, HfOrcRows *rows,
 							   HfBuilder *builder, const HfHiveColumn *target,

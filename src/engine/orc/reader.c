@@ -9,6 +9,7 @@
 #include "engine/orc/nested.h"
 #include "engine/orc/schema.h"
 #include "engine/orc/skipping.h"
+#include "engine/types.h"
 
 #define BLOCK_ROWS 500000
 
@@ -162,6 +163,15 @@ can_skip_block(void *opened, const HfBlock *block)
 }
 
 static void
+list_fields(const OrcFile *file, uint32_t column, GArray *fields)
+{
+	if (file->shapes[column])
+		hf_orc_list_fields(file->shapes[column], fields);
+	else
+		g_array_append_val(fields, file->fields[column]);
+}
+
+static void
 list_ranges(void *opened, const HfBlock *block, GArray *ranges)
 {
 	const OrcFile *file = opened;
@@ -174,7 +184,7 @@ list_ranges(void *opened, const HfBlock *block, GArray *ranges)
 	{
 		if (!file->scan->columns[i].present)
 			continue;
-		g_array_append_val(fields, file->fields[i]);
+		list_fields(file, i, fields);
 
 		/* liborc gives the statistics of row groups only for all columns at once. */
 		if (file->scan->columns[i].filtered)
@@ -219,7 +229,7 @@ assign_decoder(Cursor *cursor, uint32_t index)
 	}
 	cursor->decoder_of[index] =
 		cursor->file->scan->columns[index].filtered ? FILTERED_DECODER : UNFILTERED_DECODER;
-	g_array_append_vals(decoder_at(cursor, cursor->decoder_of[index])->fields, &column->field, 1);
+	list_fields(cursor->file, index, decoder_at(cursor, cursor->decoder_of[index])->fields);
 }
 
 static const HfZone *
@@ -239,15 +249,6 @@ writer_zone(const Cursor *cursor, GError **error)
 }
 
 static bool
-has_timestamps(const HfHiveColumn *stored)
-{
-	for (uint32_t i = 0; stored->parts && i < stored->type.length; i++)
-		if (has_timestamps(&stored->parts[i]))
-			return true;
-	return stored->type.kind == HF_HIVE_TIMESTAMP;
-}
-
-static bool
 set_up_column(Cursor *cursor, uint32_t index, GError **error)
 {
 	const OrcFile *file = cursor->file;
@@ -257,7 +258,7 @@ set_up_column(Cursor *cursor, uint32_t index, GError **error)
 	column->name = file->footer->fields[column->field].name;
 	column->type = file->scan->columns[index].stored;
 	assign_decoder(cursor, index);
-	if (file->shapes[index] ? !has_timestamps(file->shapes[index]->stored)
+	if (file->shapes[index] ? !hf_column_holds(file->shapes[index]->stored, HF_HIVE_TIMESTAMP)
 							: column->type.kind != HF_HIVE_TIMESTAMP)
 		return true;
 
@@ -407,7 +408,7 @@ read_column(void *opened, uint32_t index, HfSelection selection, duckdb_vector v
 	if (cursor->file->shapes[index])
 		return catch_up(cursor, decoder, error) &&
 			   hf_orc_read_nested(column, cursor->file->shapes[index], decoder->rows,
-								  cursor->builder, hf_scan_target(cursor->file->scan, index),
+								  cursor->builder, cursor->file->scan->columns[index].target,
 								  selection, vector, error);
 	if (!hf_orc_is_legacy_decimal(&cursor->file->footer->fields[column->field]))
 		return catch_up(cursor, decoder, error) &&

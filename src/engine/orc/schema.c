@@ -127,7 +127,7 @@ hf_orc_match_columns(const HfOrcFooter *footer, HfScanFile *scan, uint32_t *fiel
 	for (uint32_t i = 0; i < scan->ncolumns; i++)
 	{
 		HfScanColumn *column = &scan->columns[i];
-		const HfHiveColumn *wanted = hf_scan_target(scan, i);
+		const HfHiveColumn *wanted = scan->columns[i].target;
 		uint32_t position = by_position
 								? column->position
 								: hf_find_column(row->parts, row->type.length, wanted->name);

@@ -295,28 +295,6 @@ read_characters(HfOrcColumn *column, const uint8_t *restrict characters, uint32_
 		codes[row] = characters[row];
 }
 
-/* hf_string() without branches or calls, for where 12 bytes may be read whatever the length. */
-static inline void
-store_string(duckdb_string_t *out, const char *bytes, uint32_t length)
-{
-	static const uint8_t masks[2 * HF_INLINE_STRING_LENGTH] = {255, 255, 255, 255, 255, 255,
-															   255, 255, 255, 255, 255, 255};
-	const uint8_t *mask = masks + HF_INLINE_STRING_LENGTH - MIN(length, HF_INLINE_STRING_LENGTH);
-	uint32_t prefix[2];
-	uint64_t rest[2];
-
-	memcpy(&prefix[0], bytes, sizeof(uint32_t));
-	memcpy(&prefix[1], mask, sizeof(uint32_t));
-	memcpy(&rest[0], bytes + sizeof(uint32_t), sizeof(uint64_t));
-	memcpy(&rest[1], mask + sizeof(uint32_t), sizeof(uint64_t));
-	prefix[0] &= prefix[1];
-	rest[0] = length > HF_INLINE_STRING_LENGTH ? (uintptr_t) bytes : rest[0] & rest[1];
-
-	out->value.pointer.length = length;
-	memcpy(out->value.pointer.prefix, &prefix[0], sizeof(uint32_t));
-	memcpy(&out->value.pointer.ptr, &rest[0], sizeof(uint64_t));
-}
-
 static void
 read_strings(HfOrcColumn *column, HfOrcRows *rows, HfOrcValues values, uint32_t count,
 			 HfSelection selection, duckdb_vector vector)
@@ -336,7 +314,7 @@ read_strings(HfOrcColumn *column, HfOrcRows *rows, HfOrcValues values, uint32_t 
 		if (is_null(&values, row))
 			continue;
 		if (G_LIKELY(values.bytes + values.nbytes - starts[row] >= HF_INLINE_STRING_LENGTH))
-			store_string(&out[row], starts[row], (uint32_t) values.extras[row]);
+			hf_store_padded_string(&out[row], starts[row], (uint32_t) values.extras[row]);
 		else
 			out[row] = hf_string(starts[row], (uint32_t) values.extras[row]);
 	}
@@ -442,7 +420,7 @@ hf_orc_value(const HfOrcColumn *column, HfHiveType type, const HfOrcValues *valu
 			return value->integer < hf_powers_of_ten[type.length] &&
 				   -hf_powers_of_ten[type.length] < value->integer;
 		default:
-			*value = hf_value_load(type, values->values, row);
+			hf_value_load(type, values->values, row, value);
 			return true;
 	}
 }

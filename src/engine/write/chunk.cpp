@@ -109,7 +109,7 @@ hf_chunk_new(const HfEngineTable *table)
 	vector<LogicalType> types;
 
 	for (uint32_t i = 0; i < table->columns.count + table->keys.count; i++)
-		types.push_back(written_type(*hf_written_column(table, i), false));
+		types.push_back(written_type(*hf_table_column(table, i), false));
 	chunk->Initialize(Allocator::DefaultAllocator(), types);
 	return release(std::move(chunk), 0);
 }
@@ -122,7 +122,7 @@ hf_chunk_adapt(const HfEngineTable *table, duckdb_data_chunk source, GError **er
 
 	for (uint32_t i = 0; i < input.ColumnCount(); i++)
 	{
-		const HfHiveColumn *column = hf_written_column(table, i);
+		const HfHiveColumn *column = hf_table_column(table, i);
 		const LogicalType type = written_type(*column, false);
 		Vector &given = input.data[i];
 
@@ -165,8 +165,7 @@ hf_chunk_print(const HfEngineTable *table, duckdb_data_chunk source, uint32_t fi
 
 	for (uint32_t i = first; i < input.ColumnCount(); i++)
 	{
-		Vector &printed =
-			chunk->data.emplace_back(written_type(*hf_written_column(table, i), true));
+		Vector &printed = chunk->data.emplace_back(written_type(*hf_table_column(table, i), true));
 
 		VectorOperations::DefaultCast(input.data[i], printed, input.size());
 		printed.Flatten(input.size());

@@ -25,24 +25,10 @@ typedef struct HfWrittenVector
 	const uint64_t *validity;
 } HfWrittenVector;
 
-static inline bool
-hf_is_valid(const uint64_t *validity, uint64_t row)
-{
-	return validity == NULL || (validity[row / 64] >> row % 64 & 1) != 0;
-}
-
 static inline uint32_t
 hf_part_count(HfHiveType type)
 {
 	return hf_kind_is_nested(type.kind) ? type.length : 0;
-}
-
-/* The table's columns are its data columns, then its partition keys. */
-static inline const HfHiveColumn *
-hf_written_column(const HfEngineTable *table, uint32_t position)
-{
-	return position < table->columns.count ? &table->columns.items[position]
-										   : &table->keys.items[position - table->columns.count];
 }
 
 extern HfWrittenVector hf_chunk_column(duckdb_data_chunk chunk, uint32_t position,

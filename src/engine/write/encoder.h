@@ -5,6 +5,8 @@
 #ifndef HIVEFED_ENGINE_WRITE_ENCODER_H
 #define HIVEFED_ENGINE_WRITE_ENCODER_H
 
+#include <duckdb.h>
+
 #include "engine/error.h"
 #include "engine/request.h"
 #include "storage/storage.h"

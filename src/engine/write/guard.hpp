@@ -9,6 +9,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "engine/duckdb_error.h"
 #include "engine/write/encoder.h"
 
 namespace hf

@@ -6,7 +6,7 @@
 
 #include <orc/OrcFile.hh>
 
-#include "engine/calendar.h"
+#include "engine/types.h"
 #include "engine/write/chunk.h"
 #include "engine/write/guard.hpp"
 
@@ -213,7 +213,7 @@ copy_offsets(orc::ColumnVectorBatch &batch, const HfWrittenVector &column)
 	offsets[0] = 0;
 	for (uint64_t row = 0; row < column.rows; row++)
 		offsets[row + 1] =
-			offsets[row] + (hf_is_valid(column.validity, row) ? entries[row].length : 0);
+			offsets[row] + (hf_row_is_valid(column.validity, row) ? entries[row].length : 0);
 	return static_cast<Batch &>(batch);
 }
 
@@ -247,7 +247,7 @@ copy_column(orc::ColumnVectorBatch &batch, const HfWrittenVector &column)
 
 	std::fill_n(present, column.rows, true);
 	for (uint64_t row = 0; batch.hasNulls && row < column.rows; row++)
-		present[row] = char(hf_is_valid(column.validity, row));
+		present[row] = char(hf_row_is_valid(column.validity, row));
 	if (column.declared->parts)
 		copy_parts(batch, column);
 	else
@@ -257,8 +257,7 @@ copy_column(orc::ColumnVectorBatch &batch, const HfWrittenVector &column)
 bool
 has_timestamp(const HfHiveColumn &column)
 {
-	return column.type.kind == HF_HIVE_TIMESTAMP ||
-		   std::any_of(column.parts, column.parts + hf_part_count(column.type), has_timestamp);
+	return hf_column_holds(&column, HF_HIVE_TIMESTAMP);
 }
 
 /* With hive.optimize.index.filter, Hive 1 fails on the bounds that liborc gives timestamps. */

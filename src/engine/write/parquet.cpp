@@ -62,7 +62,6 @@ constexpr idx_t DICTIONARY_BYTES = idx_t{1} << 20;
 constexpr idx_t DICTIONARY_VALUES = 16384;
 constexpr idx_t ROWS_PER_DICTIONARY_VALUE = 5;
 constexpr int COMPRESSION_LEVEL = 3;
-constexpr int64_t JULIAN_DAY_OF_1970 = 2440588;
 
 /* An explicit instantiation may name private members. */
 vector<unique_ptr<ColumnWriter>> &column_writers_of(ParquetWriter &writer);
@@ -102,7 +101,7 @@ struct AsInt96 : BaseParquetOperator
 	{
 		const int64_t day = hf_floor_divide(timestamp, HF_MICROS_PER_DAY);
 
-		return {(timestamp - day * HF_MICROS_PER_DAY) * 1000, int32_t(day + JULIAN_DAY_OF_1970)};
+		return {(timestamp - day * HF_MICROS_PER_DAY) * 1000, int32_t(day + HF_JULIAN_DAY_OF_1970)};
 	}
 };
 

@@ -4,45 +4,27 @@
  */
 #include "engine/write/rows.h"
 
+#include "engine/input.h"
 #include "engine/types.h"
 #include "engine/write/chunk.h"
 
 G_STATIC_ASSERT(HF_MAX_WRITTEN_ROWS <= HF_BATCH_ROWS);
 
-/* Reading past the end sets "next" to NULL. */
-typedef struct Input
-{
-	const char *next;
-	const char *end;
-} Input;
-
-static inline const char *
-take(Input *input, size_t length)
-{
-	const char *bytes = input->next;
-
-	input->next = bytes != NULL && (size_t) (input->end - bytes) >= length ? bytes + length : NULL;
-	return input->next != NULL ? bytes : NULL;
-}
-
-/* Of bytes or elements, each of which takes a byte or more. */
+/* Of elements, each of which takes a byte or more. */
 static inline uint32_t
-take_count(Input *input)
+take_count(HfInput *input)
 {
-	const char *bytes = take(input, sizeof(uint32_t));
-	uint32_t count = 0;
+	uint32_t count = hf_input_uint32(input);
 
-	if (bytes != NULL)
-		memcpy(&count, bytes, sizeof(count));
-	if (count > 0 && count > (size_t) (input->end - input->next))
-		input->next = NULL;
-	return input->next != NULL ? count : 0;
+	if (count > hf_input_buffered(input))
+		hf_input_fail(input, "a count is out of range");
+	return input->error ? 0 : count;
 }
 
-static void take_value(Input *input, const HfWrittenVector *column, uint64_t row);
+static void take_value(HfInput *input, const HfWrittenVector *column, uint64_t row);
 
 static void
-take_parts(Input *input, const HfWrittenVector *column, uint64_t row)
+take_parts(HfInput *input, const HfWrittenVector *column, uint64_t row)
 {
 	duckdb_list_entry elements = {row, 1};
 
@@ -66,12 +48,10 @@ take_parts(Input *input, const HfWrittenVector *column, uint64_t row)
 }
 
 static void
-take_value(Input *input, const HfWrittenVector *column, uint64_t row)
+take_value(HfInput *input, const HfWrittenVector *column, uint64_t row)
 {
 	HfHiveType type = column->declared->type;
-	const char *is_null = take(input, 1);
-	const char *bytes;
-	size_t length;
+	const char *is_null = hf_input_take(input, 1);
 
 	if (is_null == NULL || *is_null)
 		hf_vector_set_all_null(column->vector, row);
@@ -79,17 +59,17 @@ take_value(Input *input, const HfWrittenVector *column, uint64_t row)
 		take_parts(input, column, row);
 	else if (hf_type_is_bytes(type))
 	{
-		length = take_count(input);
-		if ((bytes = take(input, length)) != NULL)
-			((duckdb_string_t *) column->values)[row] = hf_string(bytes, (uint32_t) length);
+		HfText text = hf_input_text(input, hf_input_uint32(input));
+
+		((duckdb_string_t *) column->values)[row] = hf_string(text.bytes, text.length);
 	}
 	else
 	{
-		length = type.kind == HF_HIVE_DECIMAL && type.length <= HF_SHORT_DECIMAL_DIGITS
-					 ? sizeof(int64_t)
-					 : hf_type_width(type);
-		if ((bytes = take(input, length)) != NULL)
-			memcpy((char *) column->values + row * length, bytes, length);
+		size_t width = type.kind == HF_HIVE_DECIMAL && type.length <= HF_SHORT_DECIMAL_DIGITS
+						   ? sizeof(int64_t)
+						   : hf_type_width(type);
+
+		hf_input_copy(input, (char *) column->values + row * width, width);
 	}
 }
 
@@ -99,19 +79,18 @@ hf_rows_decode(const HfEngineTable *table, GBytes *message, GError **error)
 	duckdb_data_chunk chunk = hf_chunk_new(table);
 	uint32_t count = table->columns.count + table->keys.count;
 	HfWrittenVector *columns = g_new(HfWrittenVector, count);
-	const char *start = g_bytes_get_data(message, NULL);
-	Input input = {start, start + g_bytes_get_size(message)};
+	g_auto(HfInput) input = hf_input_of_chunk(message);
 	uint32_t rows = 0;
 
 	for (uint32_t i = 0; i < count; i++)
-		columns[i] = hf_chunk_column(chunk, i, hf_written_column(table, i));
-	for (; input.next != NULL && input.next != input.end && rows < HF_MAX_WRITTEN_ROWS; rows++)
+		columns[i] = hf_chunk_column(chunk, i, hf_table_column(table, i));
+	for (; input.at != input.end && rows < HF_MAX_WRITTEN_ROWS; rows++)
 		for (uint32_t i = 0; i < count; i++)
 			take_value(&input, &columns[i], rows);
 	g_free(columns);
 
 	duckdb_data_chunk_set_size(chunk, rows);
-	if (input.next != input.end)
+	if (input.error || input.at != input.end)
 	{
 		hf_fail(error, HF_ERROR_INTERNAL, "hivefed-engine received malformed rows");
 		duckdb_destroy_data_chunk(&chunk);

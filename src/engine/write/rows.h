@@ -5,6 +5,8 @@
 #ifndef HIVEFED_ENGINE_WRITE_ROWS_H
 #define HIVEFED_ENGINE_WRITE_ROWS_H
 
+#include <duckdb.h>
+
 #include "engine/error.h"
 #include "engine/request.h"
 

@@ -167,7 +167,7 @@ put_value(const TextFile *file, char *out, const HfWrittenVector *column, uint64
 	const HfText *marker = &file->format.null_marker;
 	char *end;
 
-	if (!hf_is_valid(column->validity, row))
+	if (!hf_row_is_valid(column->validity, row))
 	{
 		for (int outer = 0; outer <= level; outer++)
 			if (memchr(marker->bytes, file->format.separators[outer], marker->length) != NULL)
@@ -218,7 +218,7 @@ room_for(const TextFile *file, const HfWrittenVector *column, uint64_t row)
 {
 	size_t room = FIELD_OVERHEAD;
 
-	if (!hf_is_valid(column->validity, row))
+	if (!hf_row_is_valid(column->validity, row))
 		return room + file->format.null_marker.length;
 	if (!hf_kind_is_nested(column->declared->type.kind))
 		return room + (size_t) 2 * ((duckdb_string_t *) column->values)[row].value.inlined.length;

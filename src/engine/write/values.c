@@ -43,7 +43,7 @@ refuse(const Column *column, const char *reason, const char *hint, GError **erro
                                                                                                    \
 		for (uint64_t row = 0; row < column->rows; row++)                                          \
 			if (G_UNLIKELY((values[row] < low || values[row] > high) == outside) &&                \
-				hf_is_valid(column->validity, row))                                                \
+				hf_row_is_valid(column->validity, row))                                            \
 				return true;                                                                       \
 		return false;                                                                              \
 	}
@@ -75,7 +75,7 @@ has_too_many_characters(const Column *column)
 		uint32_t length = strings[row].value.inlined.length;
 		uint32_t characters = 0;
 
-		if (length <= limit || !hf_is_valid(column->validity, row))
+		if (length <= limit || !hf_row_is_valid(column->validity, row))
 			continue;
 		for (uint32_t i = 0; i < length; i++)
 			characters += (hf_string_bytes(&strings[row])[i] & 0xc0) != 0x80;
@@ -118,7 +118,7 @@ make_julian(Column *column)
 	times = column->values;
 	for (uint64_t row = 0; row < column->rows; row++)
 	{
-		if (!hf_is_valid(column->validity, row))
+		if (!hf_row_is_valid(column->validity, row))
 			continue;
 		if (column->declared->type.kind == HF_HIVE_DATE)
 			dates[row] += (int32_t) julian_shift(dates[row]);
@@ -140,7 +140,7 @@ has_time_that_orc_shifts(const Column *column, const HfLayout *layout)
 
 	for (uint64_t row = 0; row < column->rows; row++)
 	{
-		if (G_LIKELY(times[row] >= 0) || !hf_is_valid(column->validity, row) ||
+		if (G_LIKELY(times[row] >= 0) || !hf_row_is_valid(column->validity, row) ||
 			times[row] % G_USEC_PER_SEC == 0)
 			continue;
 		if (times[row] % G_USEC_PER_SEC + G_USEC_PER_SEC < G_TIME_SPAN_MILLISECOND
@@ -189,7 +189,7 @@ trim_padding(Column *column)
 	{
 		const char *bytes = hf_string_bytes(&strings[row]);
 		uint32_t length =
-			hf_is_valid(column->validity, row) ? strings[row].value.inlined.length : 0;
+			hf_row_is_valid(column->validity, row) ? strings[row].value.inlined.length : 0;
 
 		while (length > 0 && bytes[length - 1] == ' ')
 			length--;
@@ -222,7 +222,7 @@ bool
 hf_prepare_values(const HfTarget *target, duckdb_data_chunk chunk, GError **error)
 {
 	for (uint32_t i = 0; i < duckdb_data_chunk_get_column_count(chunk); i++)
-		if (!prepare_column(target, hf_chunk_column(chunk, i, hf_written_column(target->table, i)),
+		if (!prepare_column(target, hf_chunk_column(chunk, i, hf_table_column(target->table, i)),
 							target->layout->format == HF_FORMAT_TEXT ||
 								i >= target->table->columns.count,
 							error))

@@ -8,6 +8,7 @@
  */
 #include "engine/write/write.h"
 
+#include "engine/duckdb_error.h"
 #include "engine/write/chunk.h"
 #include "engine/write/rows.h"
 #include "engine/write/values.h"
@@ -98,7 +99,7 @@ key_at(duckdb_data_chunk keys, uint32_t key, uint32_t row)
 {
 	duckdb_vector vector = duckdb_data_chunk_get_vector(keys, key);
 
-	return hf_is_valid(duckdb_vector_get_validity(vector), row)
+	return hf_row_is_valid(duckdb_vector_get_validity(vector), row)
 			   ? (const duckdb_string_t *) duckdb_vector_get_data(vector) + row
 			   : NULL;
 }
@@ -144,7 +145,7 @@ end_of_partition(const File *file, duckdb_data_chunk keys, uint32_t start, uint3
 		const void *bytes = key ? g_bytes_get_data(key, &length) : NULL;
 
 		for (uint32_t row = start; row < end; row++)
-			if (hf_is_valid(validity, row)
+			if (hf_row_is_valid(validity, row)
 					? key == NULL || values[row].value.inlined.length != length ||
 						  (length > 0 && memcmp(hf_string_bytes(&values[row]), bytes, length) != 0)
 					: key != NULL)

@@ -201,6 +201,9 @@ unlimited_decimal_of(const HfExpr *expr)
 	{
 		case HF_COLUMN:
 			return of_column(expr->column);
+		case HF_PICK:
+			return hf_element_typmod(expr) < 0 ? FREE
+											   : of_stored(NUMERICOID, hf_element_typmod(expr));
 		case HF_CONSTANT:
 			return of_constant(expr);
 		case HF_ADD:
@@ -253,6 +256,8 @@ padding_of(const HfExpr *expr)
 
 	if (expr->kind == HF_COLUMN)
 		return expr->column->stored_typmod - VARHDRSZ;
+	if (expr->kind == HF_PICK)
+		return Max(hf_element_typmod(expr) - VARHDRSZ, -1);
 	if (expr->kind == HF_CONSTANT)
 		return expr->isnull
 				   ? ANY_PADDING

@@ -267,7 +267,7 @@ static void
 write_negation(HfSql *sql, const HfExpr *operand)
 {
 	if (operand->kind == HF_IS_NULL)
-		hf_sql_write(sql, "(%e IS NOT NULL)", hf_expr_arg(operand, 0));
+		hf_sql_write(sql, "(%e IS NOT NULL)", hf_null_witness(hf_expr_arg(operand, 0)));
 	else
 		hf_sql_write(sql, "(NOT %e)", operand);
 }
@@ -342,7 +342,7 @@ hf_sql_expression(HfSql *sql, const HfExpr *expr)
 			write_negation(sql, hf_expr_arg(expr, 0));
 			break;
 		case HF_IS_NULL:
-			hf_sql_write(sql, "(%e IS NULL)", hf_expr_arg(expr, 0));
+			hf_sql_write(sql, "(%e IS NULL)", hf_null_witness(hf_expr_arg(expr, 0)));
 			break;
 		case HF_EQUAL:
 		case HF_NOT_EQUAL:
@@ -357,6 +357,12 @@ hf_sql_expression(HfSql *sql, const HfExpr *expr)
 			break;
 		case HF_LIKE:
 			hf_sql_like(sql, expr);
+			break;
+		case HF_SOME:
+			hf_sql_some(sql, expr);
+			break;
+		case HF_PICK:
+			hf_sql_pick(sql, expr);
 			break;
 		case HF_ADD:
 		case HF_SUBTRACT:

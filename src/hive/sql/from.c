@@ -183,7 +183,7 @@ hf_sql_from(HfSql *sql, const HfFrom *from)
 	}
 
 	if (from->kind == HF_FROM_TABLE)
-		hf_sql_write(sql, "hive_scan(%d)", from->input);
+		hf_sql_scan(sql, from->input);
 	else if (from->kind == HF_FROM_SHARED)
 		write_shared(sql, from);
 	else

@@ -262,7 +262,16 @@ HfSql *
 hf_sql_statement(const HfRequest *request, bool narrow)
 {
 	HfSql *sql = hf_sql_make(&hf_engine_dialect);
+	List *picks;
 
+	hf_sql_request(sql, request, narrow);
+	if (!sql->picks || sql->refused)
+		return sql;
+
+	/* Some may have been met only after their table was written. */
+	picks = sql->picks;
+	sql = hf_sql_make(&hf_engine_dialect);
+	sql->picks = picks;
 	hf_sql_request(sql, request, narrow);
 	return sql;
 }

@@ -16,6 +16,14 @@
 #include "core/connector.h"
 #include "hive/sql/dialect.h"
 
+/* A part of a nested column, which the scan of an input gives as a further column. */
+typedef struct HfSqlPick
+{
+	int input;
+	const char *name;
+	const char *words; /* that follow the name in its argument */
+} HfSqlPick;
+
 struct HfSql
 {
 	const HfDialect *dialect;
@@ -42,6 +50,7 @@ struct HfSql
 	bool in_full_join; /* within that */
 
 	List *aliased;		 /* HfFroms; the nth is called tn */
+	List *picks;		 /* HfSqlPicks */
 	List *shared;		 /* HfSelects; the nth is called wn */
 	StringInfoData with; /* their definitions */
 };
@@ -114,6 +123,19 @@ extern void hf_sql_date_function(HfSql *sql, const HfExpr *expr);
 
 /* The locale that the engine's text_ functions need for LC_COLLATE or LC_CTYPE. */
 extern const char *hf_sql_locale(HfSql *sql, Oid collation, int category);
+
+/* picks.c */
+extern void hf_sql_pick(HfSql *sql, const HfExpr *pick);
+extern void hf_sql_some(HfSql *sql, const HfExpr *some);
+
+/* The table function, with the picks that are known so far. */
+extern void hf_sql_scan(HfSql *sql, int input);
+
+/* The value, or a cheaper one that is NULL in the same rows. */
+extern const HfExpr *hf_null_witness(const HfExpr *value);
+
+/* Of an element of an array; -1 if it is not known. */
+extern int32 hf_element_typmod(const HfExpr *pick);
 
 /* regex.c */
 extern void hf_sql_regex_match(HfSql *sql, const HfExpr *call);
