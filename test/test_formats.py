@@ -297,6 +297,14 @@ def test_avro_schemas_evolve(db, hive, version):
     assert 'lacks field "required"' in db.error("TABLE strict").message_primary
 
 
+def test_endless_avro_elements_are_refused(db, hive):
+    schema = record("Row", ("l", {"type": "array", "items": "null"}))
+    content = avro_file(schema, [number(1 << 60) + number(0)])
+    hive["3.1"].database(external("t", "l array<int>", STORAGE["avro"]), {"t/f": content}).mount(db)
+    for query in ("TABLE t", "SELECT sum(l[1]) FROM t"):
+        assert "20000000 elements" in db.error(query).message_primary
+
+
 def test_an_avro_schema_url_is_checked_like_a_location(db, hive):
     database = hive["3.1"].database(
         external("t", "", STORAGE["avro"], "'avro.schema.url'='${location}/schema.avsc'"),

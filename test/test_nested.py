@@ -80,6 +80,11 @@ def test_nested_strings_in_another_encoding(make_db, hive):
     every_format(hive, "3.1").mount(db)
     assert db.rows("SELECT strings, chars FROM orc WHERE id = 2") == [(["é"], ["é "])]
     assert db.value("SELECT counts ->> 'é' FROM orc WHERE id = 1") == "3"
+    query = "SELECT counts #>> '{}', strings[1], 'é' = ANY (strings) FROM orc WHERE id < 3"
+    assert sorted(db.rows(query)) == [
+        ('{"a": null, "é": 3, "bb": 1}', "a", False),
+        ('{"k": 1}', "é", True),
+    ]
 
 
 ODD = "a array<string>, m map<int,string>, s struct<x:string,y:array<int>>"
@@ -187,7 +192,8 @@ def test_many_rows_of_which_few_are_wanted(db, scratch, kind):
         assert exact == [as_json(rows[n]) for n in wanted]
     db.compare_all(
         f"SELECT DISTINCT id, flat[2], tree #>> '{{1,0,Words}}', tree -> 0 -> 1 ->> 'real',"
-        f" pair -> 'one' ->> 'n', pair -> 'one' IS NULL, pair ->> 'one' FROM t WHERE {condition}"
+        f" pair -> 'one' ->> 'n', pair -> 'one' IS NULL, pair ->> 'one',"
+        f" pair ->> 'other', cardinality(flat), flat IS NULL FROM t WHERE {condition}"
         for condition in ("true", "id % 3000 = 7", "tree IS NOT NULL AND 7 = ANY (flat)")
     )
 

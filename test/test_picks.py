@@ -21,7 +21,8 @@ KEYS = {
 
 def is_pushed(db, query):
     plan = db.plan(query)
-    return plan["Node Type"] == "Foreign Scan" and "Filter" not in plan
+    computed = "OVER ()" in query and any("(" in output for output in plan["Output"])
+    return plan["Node Type"] == "Foreign Scan" and "Filter" not in plan and not computed
 
 
 def assert_pushed(db, queries):
@@ -31,8 +32,8 @@ def assert_pushed(db, queries):
 
 
 def of_each_row(table, expressions):
-    """With a LIMIT, the outputs are the engine's too."""
-    return f"SELECT id, {', '.join(expressions)} FROM {table} LIMIT 100"
+    """With a window the query is pushed whole, so its outputs are the engine's too."""
+    return f"SELECT id, {', '.join(expressions)}, count(*) OVER () FROM {table}"
 
 
 def random_pick(generator, column, keys):
@@ -48,7 +49,14 @@ def random_pick(generator, column, keys):
     value = column
     for _ in range(generator.randrange(4)):
         step = generator.choice(
-            [f" -> {key()}", f" -> {index()}", f" -> {index()}", f" #> {path()}", f"[{key()}]"]
+            [
+                f" -> {key()}",
+                f" -> {index()}",
+                f" -> {index()}",
+                f" #> {path()}",
+                f"[{key()}]",
+                "[0]",
+            ]
         )
         value = f"({value}{step})"
     last = [f"->> {key()}", f"->> {index()}", f"#>> {path()}", f"? {key()}", "IS NULL", ""]
@@ -89,6 +97,16 @@ def test_queries_above_parts(db, hive):
             "SELECT person ->> 'name', count(deep) FROM people GROUP BY 1",
             "SELECT p ->> 'k', count(*) FROM (SELECT deep #> '{0,extra}' p FROM orc) s GROUP BY 1",
         ],
+    )
+    db.compare_all(
+        [
+            "SELECT id, ints[1] + id, person, upper(person ->> 'name') FROM orc WHERE id > 1",
+            "SELECT deep -> -1, ints[1], random() > 2 FROM parquet",
+            "SELECT jsonb_typeof(deep -> 0), chars[1] FROM parquet ORDER BY id LIMIT 2",
+            "SELECT n, (SELECT ints[n] FROM orc WHERE id = 1) FROM generate_series(0, 4) n",
+            "SELECT n, (SELECT ints[6 / n] FROM orc WHERE id = 9) FROM generate_series(0, 1) n",
+            "SELECT (SELECT ints[1] + n FROM generate_series(1, 1) n) FROM orc",
+        ]
     )
     local = [
         f"SELECT id FROM parquet WHERE {condition}"
@@ -164,4 +182,9 @@ def test_other_fields_are_not_read(db, scratch, kind):
 
     query = "SELECT count(s) FROM t WHERE s ->> 'n' = '3'"
     assert db.value(query) == 714
-    assert bytes_read(query) * 5 < bytes_read("TABLE t")
+    for cheap in (
+        query,
+        "SELECT md5(s ->> 'n') FROM t",
+        "SELECT s -> 'n' FROM t ORDER BY s ->> 'n' IS NULL",
+    ):
+        assert bytes_read(cheap) * 5 < bytes_read("TABLE t")

@@ -105,6 +105,12 @@ hf_builder_scalar(HfBuilder *builder, const HfConversion *conversion, HfBound *v
 }
 
 void
+hf_builder_integer(HfBuilder *builder, int64_t number)
+{
+	store(builder, builder->column->type, &(HfBound){.integer = number});
+}
+
+void
 hf_builder_open(HfBuilder *builder, const HfHiveColumn *container)
 {
 	if (builder->error)
@@ -163,10 +169,13 @@ store_pick(HfBuilder *builder, const HfPick *pick)
 {
 	const HfBound *picked = hf_picker_take(builder->picker);
 
-	if (picked)
-		store(builder, pick->type, picked);
-	else
+	if (!picked)
 		hf_vector_set_null(builder->vector, builder->row);
+	else if (hf_type_is_bytes(pick->result.type) && picked->text.length <= HF_INLINE_STRING_LENGTH)
+		hf_store_padded_string((duckdb_string_t *) builder->values + builder->row,
+							   picked->text.bytes, picked->text.length);
+	else
+		store(builder, pick->result.type, picked);
 }
 
 bool
@@ -180,7 +189,7 @@ hf_builder_fill(HfBuilder *builder, const HfHiveColumn *column, GBytes *chunk,
 	builder->picks = pick != NULL;
 	builder->vector = vector;
 	builder->values = duckdb_vector_get_data(vector);
-	builder->width = hf_type_width(pick ? pick->type : column->type);
+	builder->width = hf_type_width(pick ? pick->result.type : column->type);
 	builder->chunk_length = 0;
 	builder->depth = 0;
 	if (pick)

@@ -27,6 +27,9 @@ extern bool hf_builder_fill(HfBuilder *builder, const HfHiveColumn *column, GByt
 extern void hf_builder_null(HfBuilder *builder);
 extern void hf_builder_scalar(HfBuilder *builder, const HfConversion *conversion, HfBound *value);
 
+/* A whole value, for a column of integers or booleans. */
+extern void hf_builder_integer(HfBuilder *builder, int64_t number);
+
 /*
  * Between these two come an array's elements, a map's keys and values in turn, or some of a
  * struct's fields or one of a union's, each after hf_builder_field().  Of a map's equal keys,

@@ -124,6 +124,7 @@ write_digits(HfBuffer *out, HfInt128 value, int scale, int fewest)
 {
 	unsigned __int128 rest = value < 0 ? -(unsigned __int128) value : (unsigned __int128) value;
 	char reversed[HF_MAX_DECIMAL_DIGITS + 1];
+	char *at = hf_buffer_reserve(out, sizeof(reversed) + ABS(scale) + fewest + strlen("-."));
 	int count = 0;
 
 	for (; rest > UINT64_MAX; rest /= 10)
@@ -131,14 +132,16 @@ write_digits(HfBuffer *out, HfInt128 value, int scale, int fewest)
 	for (uint64_t low = rest; low > 0; low /= 10)
 		reversed[count++] = (char) ('0' + low % 10);
 	if (value < 0)
-		write_word(out, "-");
+		*at++ = '-';
 	for (int i = MAX(count, MAX(scale, 0) + fewest); i > 0; i--)
 	{
 		if (i == scale)
-			write_word(out, ".");
-		*(char *) hf_buffer_extend(out, 1) = i <= count ? reversed[i - 1] : '0';
+			*at++ = '.';
+		*at++ = (char) (i <= count ? reversed[i - 1] : '0');
 	}
-	write_repeated(out, '0', MAX(-scale, 0));
+	for (int i = scale; i < 0; i++)
+		*at++ = '0';
+	out->length = at - out->bytes;
 }
 
 static void

@@ -15,6 +15,15 @@
 #define SPARK_JULIAN "org.apache.spark.legacyDateTime"
 #define SPARK_JULIAN_INT96 "org.apache.spark.legacyINT96"
 
+/* Where a column of the scan comes from: one leaf, or a tree of them if it has a shape. */
+typedef struct Source
+{
+	uint32_t field;
+	uint32_t leaf;
+	HfParquetTree *tree;
+	const HfShape *shape;
+} Source;
+
 typedef struct File
 {
 	const HfScanFile *scan;
@@ -22,12 +31,7 @@ typedef struct File
 	int hive_version;
 	uint32_t nfields;
 	const HfParquetField *fields;
-	uint32_t *field_of_column; /* for those of scan->columns that are present */
-	struct Nested
-	{
-		HfParquetTree *tree;
-		const HfShape *shape;
-	} * nested; /* likewise, for those that are nested */
+	Source *sources; /* for those of scan->columns that are present */
 } File;
 
 typedef struct Cursor
@@ -150,13 +154,18 @@ static bool
 describe_nested(File *file, HfScanFile *scan, uint32_t column, GError **error)
 {
 	const HfShapeRules rules = {true, describe_leaf, file};
-	struct Nested *nested = &file->nested[column];
+	Source *source = &file->sources[column];
+	const HfShape *part;
 
-	nested->tree = hf_parquet_tree(scan, file->parquet, file->field_of_column[column]);
-	nested->shape = hf_shape_plan(scan, column, hf_parquet_tree_type(nested->tree), &rules, error);
-	if (nested->shape)
-		hf_parquet_choose_leaves(scan, nested->tree, nested->shape);
-	return nested->shape != NULL;
+	source->tree = hf_parquet_tree(scan, file->parquet, source->field);
+	source->shape = hf_shape_plan(scan, column, hf_parquet_tree_type(source->tree), &rules, error);
+	if (!source->shape)
+		return false;
+	if ((part = hf_shape_as_column(scan, column, source->shape)))
+		*source = (Source){source->field, part->stored->id};
+	else
+		hf_parquet_choose_leaves(scan, source->tree, source->shape);
+	return true;
 }
 
 static char *
@@ -206,7 +215,9 @@ match_columns(File *file, HfScanFile *scan, GError **error)
 
 		if (!field)
 			continue;
-		file->field_of_column[i] = (uint32_t) (field - file->fields);
+		file->sources[i].field = (uint32_t) (field - file->fields);
+		file->sources[i].leaf =
+			hf_parquet_element(file->parquet, file->sources[i].field)->first_leaf;
 		choose_declared_type(scan, &columns[i]);
 		if (!(hf_kind_is_nested(columns[i].declared.kind) && field->form == HF_PARQUET_OTHER
 				  ? describe_nested(file, scan, i, error)
@@ -222,8 +233,6 @@ close_file(void *opened)
 	File *file = opened;
 
 	hf_parquet_close(file->parquet);
-	g_free(file->field_of_column);
-	g_free(file);
 }
 
 static void *
@@ -234,13 +243,12 @@ open_file(HfScanFile *scan, GError **error)
 
 	if (!parquet)
 		return NULL;
-	file = g_new(File, 1);
+	file = hf_scan_allocate(scan, sizeof(File));
 	file->scan = scan;
 	file->parquet = parquet;
 	file->hive_version = hf_layout_hive_version(scan->layout);
 	file->fields = hf_parquet_fields(parquet, &file->nfields);
-	file->field_of_column = g_new0(uint32_t, scan->ncolumns);
-	file->nested = hf_scan_allocate(scan, scan->ncolumns * sizeof(struct Nested));
+	file->sources = hf_scan_allocate(scan, scan->ncolumns * sizeof(Source));
 	if (!match_columns(file, scan, error))
 		g_clear_pointer(&file, close_file);
 	return file;
@@ -267,7 +275,7 @@ can_skip_block(void *opened, const HfBlock *block)
 
 	for (uint32_t i = 0; i < file->scan->ncolumns; i++)
 	{
-		HfParquetChunk chunk = {file->parquet, block->index, file->field_of_column[i]};
+		HfParquetChunk chunk = {file->parquet, block->index, file->sources[i].field};
 		HfBounds bounds;
 
 		if (!file->scan->columns[i].filtered || !file->scan->columns[i].present)
@@ -285,12 +293,10 @@ list_ranges(void *opened, const HfBlock *block, GArray *ranges)
 	const File *file = opened;
 
 	for (uint32_t i = 0; i < file->scan->ncolumns; i++)
-		if (file->nested[i].shape)
-			hf_parquet_list_leaves(file->nested[i].tree, file->parquet, block->index, ranges);
+		if (file->sources[i].shape)
+			hf_parquet_list_leaves(file->sources[i].tree, file->parquet, block->index, ranges);
 		else if (file->scan->columns[i].present)
-			hf_parquet_list_chunk(
-				file->parquet, block->index,
-				hf_parquet_element(file->parquet, file->field_of_column[i])->first_leaf, ranges);
+			hf_parquet_list_chunk(file->parquet, block->index, file->sources[i].leaf, ranges);
 }
 
 static void *
@@ -317,14 +323,13 @@ read_column(void *opened, uint32_t column, HfSelection selection, duckdb_vector 
 			GError **error)
 {
 	Cursor *cursor = opened;
-	const struct Nested *nested = &cursor->file->nested[column];
+	const Source *source = &cursor->file->sources[column];
 	HfParquetAssembler **assembler = &cursor->assemblers[column];
 
-	if (!nested->shape)
-		return hf_parquet_decode(cursor->group, column, cursor->file->field_of_column[column],
-								 selection, vector, error);
+	if (!source->shape)
+		return hf_parquet_decode(cursor->group, column, source->leaf, selection, vector, error);
 	if (!*assembler)
-		*assembler = hf_parquet_assembler_new(nested->tree, nested->shape, cursor->group);
+		*assembler = hf_parquet_assembler_new(source->tree, source->shape, cursor->group);
 	return hf_parquet_assemble(*assembler, cursor->file->scan->columns[column].target,
 							   cursor->batch_start, selection, vector, error);
 }

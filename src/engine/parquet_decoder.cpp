@@ -358,16 +358,14 @@ hf_parquet_next_batch(HfParquetGroup *group)
 }
 
 bool
-hf_parquet_decode(HfParquetGroup *group, uint32_t column, uint32_t field, HfSelection selection,
+hf_parquet_decode(HfParquetGroup *group, uint32_t column, uint32_t leaf, HfSelection selection,
 				  duckdb_vector vector, GError **error)
 try
 {
 	Decoder &decoder = group->decoders[column];
 
 	if (!decoder.reader)
-		decoder.reader =
-			start_decoder(group->file, group->index,
-						  hf_parquet_element(&group->file, field)->first_leaf, *group->protocol);
+		decoder.reader = start_decoder(group->file, group->index, leaf, *group->protocol);
 	decoder.reader->Skip(group->batch_start - decoder.next_row);
 	decoder.reader->Select(group->batch_rows, group->definition_levels, group->repetition_levels,
 						   unwrap(vector), SelectionVector(const_cast<sel_t *>(selection.rows)),
@@ -392,6 +390,7 @@ struct HfParquetLeaf
 	unique_ptr<ColumnReader> reader;
 	VectorCache cache;
 	Vector values;
+	UnifiedVectorFormat format;
 	uint8_t defined[HF_BATCH_ROWS];
 	uint8_t repeated[HF_BATCH_ROWS] = {};
 };
@@ -424,8 +423,9 @@ try
 	state.values.ResetFromCache(state.cache);
 	if (count > 0)
 		state.reader->Read(count, state.defined, state.repeated, state.values);
-	state.values.Flatten(count);
-	return {uint32_t(count), state.defined, state.repeated, state.values.GetData()};
+	state.values.ToUnifiedFormat(count, state.format);
+	return {uint32_t(count), state.defined, state.repeated, state.format.data,
+			state.format.sel->data()};
 }
 catch (const std::exception &exception)
 {

@@ -80,8 +80,8 @@ extern void hf_parquet_close_group(HfParquetGroup *group);
 /* Moves on to the next batch, and returns its rows. */
 extern int hf_parquet_next_batch(HfParquetGroup *group);
 
-/* As HfReader's read_column().  Each "column" decodes one field. */
-extern bool hf_parquet_decode(HfParquetGroup *group, uint32_t column, uint32_t field,
+/* As HfReader's read_column().  Each "column" decodes one leaf that is not repeated. */
+extern bool hf_parquet_decode(HfParquetGroup *group, uint32_t column, uint32_t leaf,
 							  HfSelection selection, duckdb_vector vector, GError **error);
 
 /* A node of the schema, which its descendants follow.  Leaves are counted through the file. */
@@ -105,6 +105,7 @@ typedef struct HfParquetEntries
 	const uint8_t *defined;
 	const uint8_t *repeated;
 	const void *values;
+	const uint32_t *places; /* of the entries' values; NULL if they are in order */
 } HfParquetEntries;
 
 typedef struct HfParquetLeaf HfParquetLeaf;

@@ -9,6 +9,7 @@
 #include "engine/parquet_nested.h"
 
 #include "engine/error.h"
+#include "engine/pick.h"
 #include "engine/types.h"
 
 /* Has a part for each of its type's. */
@@ -42,6 +43,7 @@ struct HfParquetAssembler
 	const HfShape *shape;
 	HfParquetGroup *group;
 	HfBuilder *builder;
+	const HfPick *pick;
 	int64_t batch_start;
 	int64_t next_row;
 	Leaf leaves[]; /* as the tree's */
@@ -281,7 +283,39 @@ skip(HfParquetAssembler *assembler, const Node *node)
 	}
 }
 
-static void walk(HfParquetAssembler *assembler, const Node *node, const HfShape *shape);
+/* Of the leaf's next entry. */
+static inline __attribute__((always_inline)) void
+give_scalar(HfBuilder *builder, const Leaf *leaf, const Node *node, const HfShape *shape)
+{
+	const HfParquetEntries *entries = &leaf->entries;
+	HfBound value;
+
+	if (entries->defined[leaf->next] != node->defined || !shape->target)
+	{
+		hf_builder_null(builder);
+		return;
+	}
+	hf_value_load(shape->stored->type, entries->values,
+				  entries->places ? entries->places[leaf->next] : leaf->next, &value);
+	hf_builder_scalar(builder, &shape->conversion, &value);
+}
+
+static void walk_container(HfParquetAssembler *assembler, const Node *node, const HfShape *shape,
+						   int defined);
+
+static inline __attribute__((always_inline)) void
+walk(HfParquetAssembler *assembler, const Node *node, const HfShape *shape)
+{
+	Leaf *leaf = require(assembler, node->first_leaf);
+
+	if (leaf && shape->parts)
+		walk_container(assembler, node, shape, leaf->entries.defined[leaf->next]);
+	else if (leaf)
+	{
+		give_scalar(assembler->builder, leaf, node, shape);
+		leaf->next++;
+	}
+}
 
 static void
 walk_fields(HfParquetAssembler *assembler, const Node *node, const HfShape *shape)
@@ -300,29 +334,13 @@ walk_fields(HfParquetAssembler *assembler, const Node *node, const HfShape *shap
 		skip(assembler, node);
 }
 
+/* "defined" is the level of its first entry. */
 static void
-walk(HfParquetAssembler *assembler, const Node *node, const HfShape *shape)
+walk_container(HfParquetAssembler *assembler, const Node *node, const HfShape *shape, int defined)
 {
 	HfBuilder *builder = assembler->builder;
-	Leaf *leaf = require(assembler, node->first_leaf);
-	int defined = leaf ? leaf->entries.defined[leaf->next] : 0;
+	const Leaf *leaf;
 
-	if (!leaf)
-		return;
-	if (!shape->parts)
-	{
-		HfBound value;
-
-		leaf->next++;
-		if (defined != node->defined || !shape->target)
-		{
-			hf_builder_null(builder);
-			return;
-		}
-		hf_value_load(shape->stored->type, leaf->entries.values, leaf->next - 1, &value);
-		hf_builder_scalar(builder, &shape->conversion, &value);
-		return;
-	}
 	if (defined < node->defined)
 	{
 		hf_builder_null(builder);
@@ -339,9 +357,17 @@ walk(HfParquetAssembler *assembler, const Node *node, const HfShape *shape)
 		do
 			for (uint32_t i = 0; i < shape->stored->type.length; i++)
 				walk(assembler, &node->parts[i], &shape->parts[i]);
-		while (!hf_builder_failed(builder) && (leaf = peek(assembler, node->first_leaf)) &&
-			   leaf->entries.repeated[leaf->next] >= node->repeated);
+		while ((leaf = peek(assembler, node->first_leaf)) &&
+			   leaf->entries.repeated[leaf->next] >= node->repeated && !hf_builder_failed(builder));
 	hf_builder_close(builder);
+}
+
+static inline void
+reach_row(HfParquetAssembler *assembler, uint32_t row)
+{
+	while (assembler->next_row++ < assembler->batch_start + row &&
+		   !hf_builder_failed(assembler->builder))
+		skip(assembler, &assembler->tree->root);
 }
 
 static void
@@ -349,16 +375,51 @@ walk_row(HfBuilder *builder, uint32_t row, void *argument)
 {
 	HfParquetAssembler *assembler = argument;
 
-	while (assembler->next_row++ < assembler->batch_start + row && !hf_builder_failed(builder))
-		skip(assembler, &assembler->tree->root);
+	reach_row(assembler, row);
 	walk(assembler, &assembler->tree->root, assembler->shape);
+}
+
+/* Such a pick reads one leaf, in which the row's entries are a flat array's elements. */
+static void
+answer_shallow_pick(HfBuilder *builder, uint32_t row, void *argument)
+{
+	HfParquetAssembler *assembler = argument;
+	const HfPick *pick = assembler->pick;
+	const Node *root = &assembler->tree->root;
+	int64_t count = 0;
+	int64_t wanted;
+	Leaf *leaf;
+	int defined;
+
+	reach_row(assembler, row);
+	if (!(leaf = require(assembler, 0)))
+		return;
+	defined = leaf->entries.defined[leaf->next];
+	wanted = defined > root->defined ? pick->steps[0].index : -1;
+	do
+	{
+		if (count++ == wanted)
+			give_scalar(builder, leaf, root->parts, assembler->shape->parts);
+		leaf->next++;
+	} while (peek(assembler, 0) && leaf->entries.repeated[leaf->next] > 0);
+
+	if (pick->kind != HF_PICK_ELEMENT && defined >= root->defined)
+		hf_builder_integer(builder, pick->kind == HF_PICK_PRESENCE ? true
+									: defined > root->defined	   ? count
+																   : 0);
+	else if (wanted < 0 || wanted >= count)
+		hf_builder_null(builder);
 }
 
 bool
 hf_parquet_assemble(HfParquetAssembler *assembler, const HfHiveColumn *column, int64_t first_row,
 					HfSelection selection, duckdb_vector vector, GError **error)
 {
+	bool is_shallow = hf_pick_is_shallow(column->pick);
+
 	assembler->batch_start = first_row;
-	return hf_builder_fill(assembler->builder, column, NULL, selection, vector, walk_row, assembler,
-						   error);
+	assembler->pick = column->pick;
+	return hf_builder_fill(assembler->builder, is_shallow ? &column->pick->result : column, NULL,
+						   selection, vector, is_shallow ? answer_shallow_pick : walk_row,
+						   assembler, error);
 }

@@ -89,10 +89,11 @@ hf_pick_parse(const HfEngineTable *table, uint32_t position, const char *const *
 		return NULL;
 
 	pick = g_malloc0(sizeof(HfPick) + count * sizeof(HfPickStep));
-	*pick = (HfPick){*column, position, {kinds[kind].result}, kind, count - 1 - seeks};
+	*pick =
+		(HfPick){*column, position, {column->name, {kinds[kind].result}}, kind, count - 1 - seeks};
 	pick->column.pick = pick;
 	if (kind == HF_PICK_ELEMENT)
-		pick->type = column->parts[0].type;
+		pick->result.type = column->parts[0].type;
 	for (uint32_t i = 0; i < count; i++)
 		pick->steps[i] = parse_step(i + 1 < count ? words[i + 1] : "");
 	for (uint32_t i = 0; i < pick->depth; i++)
@@ -310,6 +311,14 @@ hf_picker_null(HfPicker *picker)
 		meet(picker, next_role(picker), (HfHiveType){0}, NULL);
 }
 
+/* A key that is not UTF-8 matches no step anyway. */
+static inline bool
+only_validates(const HfConversion *conversion)
+{
+	return conversion->target.type.kind == HF_HIVE_STRING && !conversion->casts &&
+		   !conversion->trims;
+}
+
 void
 hf_picker_scalar(HfPicker *picker, const HfConversion *conversion, HfBound *value)
 {
@@ -319,7 +328,8 @@ hf_picker_scalar(HfPicker *picker, const HfConversion *conversion, HfBound *valu
 
 	if (role == OFF_PATH)
 		return;
-	if (conversion->needed && !hf_convert_value(conversion, value, &text, picker->error))
+	if (conversion->needed && !(role == KEY && only_validates(conversion)) &&
+		!hf_convert_value(conversion, value, &text, picker->error))
 		value = NULL;
 	if (*picker->error ||
 		(value && !hf_datum_check_range(type, value, &picker->pick->column, picker->error)))

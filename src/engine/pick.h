@@ -41,7 +41,7 @@ typedef struct HfPick
 {
 	HfHiveColumn column; /* the table's, but that it points here */
 	uint32_t position;	 /* of that */
-	HfHiveType type;	 /* of the result */
+	HfHiveColumn result; /* its type, under the name of that */
 	HfPickKind kind;
 
 	uint32_t depth;		   /* of the part */
@@ -53,6 +53,14 @@ typedef struct HfPick
 /* "words" are those after the names, and must outlive the result; g_free() it.  NULL if invalid. */
 extern HfPick *hf_pick_parse(const HfEngineTable *table, uint32_t position,
 							 const char *const *words, uint32_t count);
+
+/* Does it look only at the outermost container, or at one element of a flat array? */
+static inline bool
+hf_pick_is_shallow(const HfPick *pick)
+{
+	return pick && (pick->kind == HF_PICK_ELEMENT || pick->kind == HF_PICK_LENGTH ||
+					(pick->kind == HF_PICK_PRESENCE && pick->depth == 0));
+}
 
 /* Can that part of a container, which lies so deep in the column, have a bearing on the pick? */
 extern bool hf_pick_needs(const HfPick *pick, uint32_t depth, const HfHiveColumn *container,
@@ -72,7 +80,7 @@ extern void hf_picker_field(HfPicker *picker, uint32_t position);
 extern void hf_picker_keep_first_keys(HfPicker *picker);
 extern void hf_picker_close(HfPicker *picker);
 
-/* Ends a value.  The result is NULL for NULL, and lasts until the next call. */
+/* Ends a value.  The result is NULL for NULL, and lasts until the next call.  Bytes are padded. */
 extern const HfBound *hf_picker_take(HfPicker *picker);
 
 G_END_DECLS

@@ -53,7 +53,7 @@ struct BoundTable : TableFunctionData
 	{
 		const HfPick *pick = pick_at(position);
 
-		return logical_type(pick ? pick->type : hf_table_column(table, position)->type);
+		return logical_type(pick ? pick->result.type : hf_table_column(table, position)->type);
 	}
 
 	unique_ptr<FunctionData> Copy() const override

@@ -82,7 +82,7 @@ void
 hf_scan_give_finished(HfScanFile *scan, uint32_t column)
 {
 	HfScanColumn *given = &scan->columns[column];
-	HfHiveType type = given->target->pick ? given->target->pick->type : given->target->type;
+	HfHiveType type = given->target->pick ? given->target->pick->result.type : given->target->type;
 
 	*given = (HfScanColumn){.position = given->position,
 							.target = given->target,
@@ -109,10 +109,15 @@ open_reader(HfOpenFile *file, GError **error)
 	if (!file->state)
 		return false;
 	for (uint32_t i = 0; i < file->scan.ncolumns; i++)
-		if (file->scan.columns[i].present &&
-			!hf_conversion_plan(&file->conversions[i], file->scan.layout, &file->scan.columns[i],
-								file->scan.columns[i].target, error))
+	{
+		const HfScanColumn *column = &file->scan.columns[i];
+
+		if (column->present && !hf_conversion_plan(&file->conversions[i], file->scan.layout, column,
+												   column->target, error))
 			return false;
+		file->conversions[i].is_part =
+			hf_kind_is_nested(file->scan.table->columns.items[column->position].type.kind);
+	}
 	return true;
 }
 

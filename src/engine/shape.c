@@ -128,3 +128,35 @@ hf_shape_plan(HfScanFile *scan, uint32_t column, const HfHiveColumn *stored,
 	hf_scan_give_finished(scan, column);
 	return plan(&planner, shape, 0) ? shape : NULL;
 }
+
+/* A pick leaves at most one field of a struct on its path wanted. */
+static const HfShape *
+wanted_field(const HfShape *shape)
+{
+	for (uint32_t i = 0;
+		 shape->stored->type.kind == HF_HIVE_STRUCT && i < shape->stored->type.length; i++)
+		if (shape->parts[i].target)
+			return &shape->parts[i];
+	return NULL;
+}
+
+const HfShape *
+hf_shape_as_column(HfScanFile *scan, uint32_t column, const HfShape *shape)
+{
+	HfScanColumn *described = &scan->columns[column];
+	const HfPick *pick = described->target->pick;
+	HfScanColumn whole = *described;
+
+	if (!pick || pick->kind != HF_PICK_TEXT)
+		return NULL;
+	for (uint32_t depth = 0; shape && depth < pick->depth; depth++)
+		shape = wanted_field(shape);
+	if (!shape ||
+		(shape->target->type.kind != HF_HIVE_STRING && shape->target->type.kind != HF_HIVE_VARCHAR))
+		return NULL;
+	*described = shape->conversion.source;
+	described->position = whole.position;
+	described->first = whole.first;
+	described->target = &shape->conversion.target;
+	return shape;
+}

@@ -31,6 +31,12 @@ typedef struct HfShapeRules
 extern HfShape *hf_shape_plan(HfScanFile *scan, uint32_t column, const HfHiveColumn *stored,
 							  const HfShapeRules *rules, GError **error);
 
+/*
+ * A pick may just be a string within structs, which a columnar format stores as it does a column.
+ * If so, this describes scan->columns[column] as that column, and returns its shape.
+ */
+extern const HfShape *hf_shape_as_column(HfScanFile *scan, uint32_t column, const HfShape *shape);
+
 /* The position of the name among the columns, or "count".  Ignores case if it has to. */
 extern uint32_t hf_find_column(const HfHiveColumn *columns, uint32_t count, const char *name);
 

@@ -12,6 +12,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/tlist.h"
+#include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
 #include "core/compat.h"
@@ -82,11 +83,62 @@ set_group_keys(PlannerInfo *root, HfRelation *relation, List *clauses, List *tar
 	return keys != NIL || clauses == NIL;
 }
 
+typedef struct Fetching
+{
+	const HfTable *table;
+	List *parts;
+	List *columns; /* that are needed whole */
+} Fetching;
+
+/* A quick test, which spares translating all else. */
+static bool
+looks_into_value(Node *node)
+{
+	List *args = is_opclause(node)	   ? ((OpExpr *) node)->args
+				 : is_funcclause(node) ? ((FuncExpr *) node)->args
+									   : NIL;
+	Oid type = args ? exprType(linitial(args)) : InvalidOid;
+
+	return (node && IsA(node, SubscriptingRef)) || type == JSONBOID ||
+		   (args && type_is_array(type));
+}
+
+static bool
+find_fetched(Node *node, void *context)
+{
+	Fetching *fetching = context;
+	const HfExpr *expr = NULL;
+
+	if (looks_into_value(node))
+		expr = hf_translate(fetching->table, node);
+	if (expr && expr->kind == HF_PICK)
+		fetching->parts = list_append_unique(fetching->parts, node);
+	else if (node && IsA(node, Var))
+		fetching->columns = list_append_unique(fetching->columns, node);
+	else
+		return expression_tree_walker(node, find_fetched, context);
+	return false;
+}
+
+/* Fetches parts of nested columns in their place.  False if there are none, or they are refused. */
+static bool
+fetch_parts_of(PlannerInfo *root, HfRelation *relation, const PathTarget *target)
+{
+	Fetching fetching = {relation->table};
+
+	if (relation->query->grouped || relation->joined)
+		return false;
+	find_fetched((Node *) target->exprs, &fetching);
+	relation->scan_columns = list_concat(fetching.columns, fetching.parts);
+	relation->query->parts[HF_OUTPUTS] = relation->scan_columns;
+	return fetching.parts && is_pushable(root, relation);
+}
+
 /* A grouped query has its outputs already. */
 static void
-fetch_columns_of(HfRelation *relation, const PathTarget *target)
+fetch_columns_of(PlannerInfo *root, HfRelation *relation, const PathTarget *target)
 {
-	if (relation->query->grouped)
+	if (relation->query->grouped || fetch_parts_of(root, relation, target))
 		return;
 	relation->scan_columns =
 		list_concat_unique(NIL, pull_var_clause((Node *) target->exprs, PVC_RECURSE_PLACEHOLDERS));
@@ -187,7 +239,7 @@ ordered_path(PlannerInfo *root, RelOptInfo *rel, HfRelation *relation)
 											   (clause->nulls_first ? HF_SORT_NULLS_FIRST : 0));
 	}
 
-	fetch_columns_of(relation, target);
+	fetch_columns_of(root, relation, target);
 	relation->remote_cost += relation->rows * REMOTE_STEP_COST * cpu_operator_cost;
 
 	/* A remote that does not sort all rows may still find the first few. */
@@ -203,7 +255,7 @@ limited_path(PlannerInfo *root, RelOptInfo *rel, HfRelation *relation, FinalPath
 	Path *path;
 
 	/* PostgreSQL calls nextval() and the like even for the rows that OFFSET skips. */
-	if (!extra->limit_needed || parse->limitOption == LIMIT_OPTION_WITH_TIES ||
+	if (parse->limitOption == LIMIT_OPTION_WITH_TIES ||
 		(parse->limitOffset && contain_volatile_functions((Node *) target->exprs)))
 		return NULL;
 
@@ -211,13 +263,25 @@ limited_path(PlannerInfo *root, RelOptInfo *rel, HfRelation *relation, FinalPath
 		relation->query->parts[HF_OFFSET] = list_make1(parse->limitOffset);
 	if (parse->limitCount)
 		relation->query->parts[HF_LIMIT] = list_make1(parse->limitCount);
-	fetch_columns_of(relation, target);
+	fetch_columns_of(root, relation, target);
 
 	path = make_path(root, rel, relation, target);
 	if (path)
 		adjust_limit_rows_costs(&path->rows, &path->startup_cost, &path->total_cost,
 								extra->offset_est, extra->count_est);
 	return path;
+}
+
+/* The scan that is below gives whole columns. */
+static Path *
+picking_path(PlannerInfo *root, RelOptInfo *rel, HfRelation *relation)
+{
+	PathTarget *target = root->upper_targets[UPPERREL_FINAL];
+
+	if (root->parse->commandType != CMD_SELECT || root->parse->sortClause ||
+		!fetch_parts_of(root, relation, target))
+		return NULL;
+	return make_path(root, rel, relation, target);
 }
 
 static void
@@ -252,7 +316,9 @@ add_upper_path(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, Re
 		path = ordered_path(root, output, relation);
 	}
 	else if (stage == UPPERREL_FINAL)
-		path = limited_path(root, output, relation, extra);
+		path = ((FinalPathExtraData *) extra)->limit_needed
+				   ? limited_path(root, output, relation, extra)
+				   : picking_path(root, output, relation);
 
 	if (path)
 		add_path(output, path);

@@ -70,7 +70,7 @@ is_numeric(Span value)
 		   (value.size >= sizeof(int16) && (value.start[1] & NUMERIC_IS_SHORT));
 }
 
-static bool is_container(Span container);
+static bool is_container(Span container, bool is_whole);
 
 static bool
 is_json_part(JEntry entry, Span data, size_t start)
@@ -82,21 +82,22 @@ is_json_part(JEntry entry, Span data, size_t start)
 		return find_contents(data, aligned, &number) && is_numeric(number);
 	if (JBE_ISCONTAINER(entry))
 		return aligned <= data.size &&
-			   is_container((Span){data.start + aligned, data.size - aligned});
+			   is_container((Span){data.start + aligned, data.size - aligned}, false);
 	return JBE_ISSTRING(entry) || JBE_ISBOOL(entry) || JBE_ISNULL(entry);
 }
 
 static bool
-is_container(Span container)
+is_container(Span container, bool is_whole)
 {
 	uint32 header = container.size >= sizeof(header) ? word_at(container, 0) : 0;
 	size_t keys = header & JB_FOBJECT ? header & JB_CMASK : 0;
 	size_t parts = keys + (header & JB_CMASK);
 	size_t data = sizeof(header) + parts * sizeof(JEntry);
+	bool is_scalar = is_whole && header == (JB_FSCALAR | JB_FARRAY | 1);
 	size_t end = 0;
 
 	check_stack_depth();
-	if (((header & ~JB_CMASK) != JB_FOBJECT && (header & ~JB_CMASK) != JB_FARRAY) ||
+	if (((header & ~JB_CMASK) != JB_FOBJECT && (header & ~JB_CMASK) != JB_FARRAY && !is_scalar) ||
 		data > container.size)
 		return false;
 	for (size_t i = 0; i < parts; i++)
@@ -106,6 +107,7 @@ is_container(Span container)
 
 		JBE_ADVANCE_OFFSET(end, entry);
 		if (end < start || end > container.size - data || (i < keys && !JBE_ISSTRING(entry)) ||
+			(is_scalar && JBE_ISCONTAINER(entry)) ||
 			!is_json_part(entry, (Span){container.start + data, end}, start))
 			return false;
 	}
@@ -182,7 +184,7 @@ hf_varlenas_are_sound(const HfVarlenaColumn *column)
 			continue;
 		if (unlikely(!find_contents(room, word_at(room, row * sizeof(uint32)), &value) ||
 					 (type == NUMERICOID && !is_numeric(value)) ||
-					 (type == JSONBOID && !is_container(value)) ||
+					 (type == JSONBOID && !is_container(value, true)) ||
 					 (element.type && !is_array(value, &element))))
 			return false;
 	}

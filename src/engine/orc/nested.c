@@ -6,10 +6,13 @@
  */
 #include "engine/orc/nested.h"
 
+#include "engine/pick.h"
+
 typedef struct Walk
 {
 	const HfOrcColumn *column;
 	const HfShape *shape;
+	const HfPick *pick;
 	HfBuilder *builder;
 	GArray *batches; /* HfOrcValues, from the column's own */
 } Walk;
@@ -107,14 +110,40 @@ walk_row(HfBuilder *builder, uint32_t row, void *walk)
 	walk_value(walk, ((Walk *) walk)->shape, row);
 }
 
+static void
+answer_shallow_pick(HfBuilder *builder, uint32_t row, void *argument)
+{
+	const Walk *walk = argument;
+	const HfOrcValues *values = (const HfOrcValues *) walk->batches->data;
+	const HfPick *pick = walk->pick;
+
+	if (values->not_null && !values->not_null[row])
+		hf_builder_null(builder);
+	else if (pick->kind == HF_PICK_PRESENCE)
+		hf_builder_integer(builder, true);
+	else if (values->extras[row + 1] < values->extras[row] ||
+			 (uint64_t) values->extras[row + 1] > values[1].count)
+		fail_damaged(walk);
+	else if (pick->kind == HF_PICK_LENGTH)
+		hf_builder_integer(builder, values->extras[row + 1] - values->extras[row]);
+	else if ((uint64_t) pick->steps[0].index <
+			 (uint64_t) (values->extras[row + 1] - values->extras[row]))
+		walk_value(walk, walk->shape->parts, values->extras[row] + pick->steps[0].index);
+	else
+		hf_builder_null(builder);
+}
+
 bool
 hf_orc_read_nested(const HfOrcColumn *column, const HfShape *shape, HfOrcRows *rows,
 				   HfBuilder *builder, const HfHiveColumn *target, HfSelection selection,
 				   duckdb_vector vector, GError **error)
 {
 	g_autoptr(GArray) batches = g_array_new(false, false, sizeof(HfOrcValues));
+	Walk walk = {column, shape, target->pick, builder, batches};
 
 	gather_batches(batches, shape->stored, rows);
-	return hf_builder_fill(builder, target, NULL, selection, vector, walk_row,
-						   &(Walk){column, shape, builder, batches}, error);
+	if (hf_pick_is_shallow(target->pick))
+		return hf_builder_fill(builder, &target->pick->result, NULL, selection, vector,
+							   answer_shallow_pick, &walk, error);
+	return hf_builder_fill(builder, target, NULL, selection, vector, walk_row, &walk, error);
 }

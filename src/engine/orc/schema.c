@@ -132,6 +132,7 @@ hf_orc_match_columns(const HfOrcFooter *footer, HfScanFile *scan, uint32_t *fiel
 								? column->position
 								: hf_find_column(row->parts, row->type.length, wanted->name);
 		const HfOrcField *field;
+		const HfShape *part;
 
 		/* Hive 1 reads a partition by its own columns. */
 		if (position >= row->type.length ||
@@ -149,9 +150,15 @@ hf_orc_match_columns(const HfOrcFooter *footer, HfScanFile *scan, uint32_t *fiel
 		if (hf_orc_is_legacy_decimal(field))
 			column->stored =
 				column->declared.kind == HF_HIVE_DECIMAL ? column->declared : legacy_decimal_type;
-		if (hf_kind_is_nested(field->type.kind) && hf_kind_is_nested(wanted->type.kind) &&
-			!(shapes[i] = hf_shape_plan(scan, i, &row->parts[position], &rules, error)))
+		if (!hf_kind_is_nested(field->type.kind) || !hf_kind_is_nested(wanted->type.kind))
+			continue;
+		if (!(shapes[i] = hf_shape_plan(scan, i, &row->parts[position], &rules, error)))
 			return false;
+		if ((part = hf_shape_as_column(scan, i, shapes[i])))
+		{
+			fields[i] = part->stored->id;
+			shapes[i] = NULL;
+		}
 	}
 	return true;
 }

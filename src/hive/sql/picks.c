@@ -120,7 +120,9 @@ write_reference(HfSql *sql, const HfExpr *whole, const char *kind, List *steps)
 	hf_sql_require(sql, whole->kind == HF_COLUMN);
 
 	/* The order of a jsonb's keys depends on their bytes. */
-	hf_sql_require_for(sql, whole->type != JSONBOID || !steps || GetDatabaseEncoding() == PG_UTF8,
+	hf_sql_require_for(sql,
+					   whole->type != JSONBOID || GetDatabaseEncoding() == PG_UTF8 ||
+						   (!steps && strcmp(kind, "presence") == 0),
 					   "the engine only looks into a jsonb in a UTF-8 database");
 	if (sql->refused)
 		return;
