@@ -1,5 +1,8 @@
 """A grouping that stays local gets partial groups from the engine, where those are few."""
 
+import os
+import random
+
 import pytest
 
 from samples import samples
@@ -92,7 +95,8 @@ def test_partial_groups_are_joined_with_local_tables(local):
         max(name), count(DISTINCT name), sum(price * (1 - rate)), sum(price * weight), sum(k * price),
         sum((1 - weight) * k * rate), sum(CASE WHEN mood = 'low' THEN price ELSE 0 END),
         sum(CASE name WHEN 'one' THEN i4 WHEN 'zero' THEN 2 END), sum(id) FILTER (WHERE mood = 'low'),
-        sum(weight) FILTER (WHERE b), count(name) FILTER (WHERE b), sum(free), sum(i1::float8)"""
+        sum(weight) FILTER (WHERE b), sum(k) FILTER (WHERE id < 0),
+        count(name) FILTER (WHERE b), sum(free), sum(i1::float8)"""
     queries = [
         f"SELECT mood, {aggregates} FROM t JOIN kinds ON i4 = k GROUP BY 1",
         f"SELECT yr, name, {aggregates} FROM t LEFT JOIN kinds ON i4 = k AND b GROUP BY 1, 2",
@@ -184,3 +188,29 @@ def test_privileges_and_row_security_hold_on_both_sides(local):
         )
         assert user.rows(query) == north
         assert "GROUP BY" in user.foreign_scans(query)[0]["Engine SQL"]
+
+
+def test_random_groupings_over_local_tables(local):
+    rng = random.Random(os.environ.get("HIVEFED_SEED", 1))
+    remote = ["t", "t_orc t", "(SELECT * FROM t WHERE i1 < 7) t", "(t LEFT JOIN nothing USING (id, price, s)) t"]
+    joins = ["i4 = k", "i1 = k AND weight > 0", "i8 = k AND b", "d = day", "d > day", "yr = k + 2019"]
+    conditions = ["b", "name <> 'one'", "price > 1", "b OR mood = 'low'", "name IS NULL", "true"]
+    conditions += ["region IN (SELECT region FROM places)", "to_char(d, 'DD') = '01'", "k = 1"]
+    keys = ["name", "mood", "region", "b", "k", "i2", "name || region", "coalesce(day, d)"]
+    terms = ["price", "k", "i2", "weight", "rate * weight", "k * big", "k + i2", "free", "price - rate"]
+    terms += ["CASE WHEN name < 'p' THEN i8 END", "CASE WHEN b THEN weight ELSE price END"]
+
+    def aggregate():
+        function = rng.choice(["sum", "sum", "avg", "count", "max"])
+        where = rng.choice(["", "", f" FILTER (WHERE {rng.choice(conditions[:6])})"])
+        return f"{function}({rng.choice(terms[:4] if function == 'max' else terms)}){where}"
+
+    def query():
+        grouped = ", ".join(rng.sample(keys, rng.randint(1, 2)))
+        return f"""SELECT {grouped}, count(*), {aggregate()}, {aggregate()}
+            FROM {rng.choice(remote)} {rng.choice(["", "LEFT"])} JOIN kinds ON {rng.choice(joins)}
+            WHERE ({rng.choice(conditions)}) AND ({rng.choice(conditions)})
+            GROUP BY {rng.choice(["", "", "CUBE"])} ({grouped})"""
+
+    queries = [query() for _ in range(int(os.environ.get("HIVEFED_QUERIES", 60)))]
+    assert len(grouped_early(local, queries)) > len(queries) / 2

@@ -467,6 +467,9 @@ def test_huge_conditions(db):
     for _ in range(40):
         nested = f"nullif({nested}, 5)"
     db.compare_all(where([f"id IN ({ids})", f"{nested} = 1", " + ".join(["id"] * 500) + " < 900"]))
+    pairs = ", ".join(f"({n}, {n % 3})" for n in range(0, 2000, 2))
+    others = " AND ".join(f"i4 <> {n}" for n in range(2, 200))
+    assert_pushed(db, where([f"(id, i4) IN ({pairs})", f"({others}) IS NOT TRUE"]))
 
 
 def test_long_lists(db):

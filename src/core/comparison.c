@@ -34,8 +34,7 @@ hf_types_comparable(Oid left, Oid right)
 void
 hf_convert_to_instant(HfExpr *value, const HfExpr *other)
 {
-	if (other->type != TIMESTAMPTZOID || !hf_expr_is_value(value) ||
-		(value->type != DATEOID && value->type != TIMESTAMPOID))
+	if (other->type != TIMESTAMPTZOID || !hf_expr_is_value(value) || !is_wall_clock(value->type))
 		return;
 	if (value->kind == HF_CONSTANT && !value->isnull)
 		value->value = DirectFunctionCall1(

@@ -85,6 +85,9 @@
 #include "commands/explain_state.h"
 #endif
 
+/* Then input functions take 1_000 and 0xFF. */
+#define HF_NUMBERS_HAVE_LITERAL_FORMS (PG_VERSION_NUM >= 160000)
+
 /* Then an expression that only becomes equal to a group key by simplification is not that key. */
 #define HF_KEYS_MATCH_AS_WRITTEN (PG_VERSION_NUM >= 180000)
 

@@ -10,6 +10,7 @@
 
 #include "catalog/pg_collation_d.h"
 #include "miscadmin.h"
+#include "utils/memutils.h"
 #include "utils/typcache.h"
 
 #include "core/domain.h"
@@ -204,15 +205,22 @@ derive_from_comparison(const HfColumn *column, const HfExpr *comparison, bool tr
 	return make_domain(truth ? ranges : complement(ranges), false);
 }
 
+/* By halves, since each step copies the ranges that it has. */
+static HfDomain *
+derive_from_part(const HfColumn *column, List *conditions, int first, int count, bool truth)
+{
+	int half = count / 2;
+
+	if (count <= 1)
+		return count ? derive(column, list_nth(conditions, first), truth) : all_values(true);
+	return intersect(column, derive_from_part(column, conditions, first, half, truth),
+					 derive_from_part(column, conditions, first + half, count - half, truth));
+}
+
 static HfDomain *
 derive_from_all(const HfColumn *column, List *conditions, bool truth)
 {
-	HfDomain *domain = all_values(true);
-	ListCell *cell;
-
-	foreach(cell, conditions)
-		domain = intersect(column, domain, derive(column, lfirst(cell), truth));
-	return domain;
+	return derive_from_part(column, conditions, 0, list_length(conditions), truth);
 }
 
 static HfDomain *
@@ -261,6 +269,38 @@ HfDomain *
 hf_domain_of(const HfColumn *column, List *conditions)
 {
 	return derive_from_all(column, conditions, true);
+}
+
+static List *
+with_columns_of(List *columns, const HfExpr *expr)
+{
+	ListCell *cell;
+
+	foreach(cell, expr->args)
+		columns = with_columns_of(columns, lfirst(cell));
+	return expr->column ? list_append_unique_ptr(columns, unconstify(HfColumn *, expr->column))
+						: columns;
+}
+
+bool
+hf_conditions_contradict(const HfTable *table, List *conditions)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "hivefed domain", ALLOCSET_DEFAULT_SIZES);
+
+	/* Any column tells of a condition that is a constant. */
+	List *columns = with_columns_of(list_make1(table->columns), &(HfExpr){.args = conditions});
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	bool contradict = false;
+
+	for (int i = 0; !contradict && i < list_length(columns); i++)
+	{
+		contradict = hf_domain_is_empty(hf_domain_of(list_nth(columns, i), conditions));
+		MemoryContextReset(scratch);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return contradict;
 }
 
 bool

@@ -30,6 +30,9 @@ typedef struct HfDomain
 /* Holds every value of the column for which all conditions can be true, and maybe more. */
 extern HfDomain *hf_domain_of(const HfColumn *column, List *conditions);
 
+/* Do they leave some column no value? */
+extern bool hf_conditions_contradict(const HfTable *table, List *conditions);
+
 extern bool hf_domain_is_empty(const HfDomain *domain);
 
 /* Does the domain hold just one value, and not NULL? */

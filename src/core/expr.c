@@ -122,7 +122,9 @@ node_can_fail(const HfExpr *expr)
 		return expr->type != TEXTOID && expr->type != BPCHAROID;
 	if (expr->kind == HF_CAST)
 		return hf_type_is_integer(expr->type);
-	return (expr->kind >= HF_ADD && expr->kind <= HF_ABS) || expr->kind == HF_CALL;
+	if (expr->kind == HF_CALL)
+		return !expr->window && expr->type != TEXTOID && expr->type != BOOLOID;
+	return expr->kind >= HF_ADD && expr->kind <= HF_ABS;
 }
 
 bool

@@ -80,7 +80,7 @@ typedef enum HfExprKind
 	HF_GREATEST,
 	HF_LEAST,
 	HF_UNBOUNDED, /* a numeric, with the warning that what is computed from it may be huge */
-	HF_ROOT,	  /* the square root of a numeric, rounded at that numeric's scale */
+	HF_ROOT,	  /* the square root of a variance; that of a numeric is rounded at its scale */
 	HF_CALL,	  /* any other built-in function, known by its OID */
 
 	/* On a subquery.  HF_ANY has a comparison, whose second operand is the subquery's output. */
@@ -96,7 +96,8 @@ typedef enum HfExprKind
 	HF_MIN,
 	HF_MAX,
 	HF_BOOL_AND,
-	HF_BOOL_OR
+	HF_BOOL_OR,
+	HF_DEVIATIONS /* the sum of doubles' squared deviations from their mean */
 } HfExprKind;
 
 /* These are for queries on several tables: see core/select.h. */

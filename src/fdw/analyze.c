@@ -6,12 +6,16 @@
 
 #include "access/htup_details.h"
 #include "commands/vacuum.h"
+#include "mb/pg_wchar.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/sampling.h"
 
 #include "core/compat.h"
 #include "fdw/fdw.h"
+
+#define WIDEST_SAMPLED 2048
 
 typedef struct Sample
 {
@@ -20,6 +24,7 @@ typedef struct Sample
 	Datum *values;
 	bool *isnull;
 
+	MemoryContext context; /* of the rows */
 	HeapTuple *rows;
 	int capacity;
 	int size;
@@ -63,23 +68,42 @@ choose_place(Sample *sample)
 	return place;
 }
 
+/* The statistics ignore a value as wide as this, so the sample need not hold the rest of it. */
+static Datum
+clipped(Oid type, Datum value)
+{
+	const char *bytes = DatumGetPointer(value);
+
+	if ((type != TEXTOID && type != BYTEAOID) || VARSIZE_ANY_EXHDR(bytes) <= WIDEST_SAMPLED)
+		return value;
+	return PointerGetDatum(cstring_to_text_with_len(
+		VARDATA_ANY(bytes), type == TEXTOID
+								? pg_mbcliplen(VARDATA_ANY(bytes), WIDEST_SAMPLED + 1, WIDEST_SAMPLED)
+								: WIDEST_SAMPLED));
+}
+
 static void
 sample_batch(Sample *sample, const HfBatch *batch)
 {
 	for (int row = 0; row < batch->nrows; row++, sample->seen++)
 	{
 		int place = choose_place(sample);
+		MemoryContext caller;
 
 		if (place < 0)
 			continue;
 		for (int i = 0; i < list_length(sample->columns); i++)
 		{
-			int position = ((HfExpr *) list_nth(sample->columns, i))->column->attnum - 1;
+			const HfExpr *output = list_nth(sample->columns, i);
+			int position = output->column->attnum - 1;
 
-			sample->values[position] = batch->values[i][row];
 			sample->isnull[position] = batch->isnull[i][row];
+			if (!batch->isnull[i][row])
+				sample->values[position] = clipped(output->type, batch->values[i][row]);
 		}
+		caller = MemoryContextSwitchTo(sample->context);
 		sample->rows[place] = heap_form_tuple(sample->description, sample->values, sample->isnull);
+		MemoryContextSwitchTo(caller);
 	}
 }
 
@@ -101,7 +125,8 @@ acquire_sample(Relation relation, int level, HeapTuple *rows, int capacity, doub
 					 .columns = request.outputs,
 					 .values = palloc0(sizeof(Datum) * request.table->ncolumns),
 					 .isnull = palloc(request.table->ncolumns),
-					 .rows = rows,
+					 .context = caller,
+.rows = rows,
 					 .capacity = capacity,
 					 .to_skip = -1};
 
@@ -117,7 +142,6 @@ acquire_sample(Relation relation, int level, HeapTuple *rows, int capacity, doub
 		batch = connector->next_batch(reader);
 		if (!batch)
 			break;
-		MemoryContextSwitchTo(caller);
 		sample_batch(&sample, batch);
 	}
 	MemoryContextSwitchTo(caller);

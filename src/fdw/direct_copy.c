@@ -80,10 +80,9 @@ keeps_value(const FuncExpr *cast)
 }
 
 static bool
-depends_on_execution(Node *node, void *context)
+depends_on_execution(const Node *node)
 {
-	return node && (IsA(node, Var) || IsA(node, Param) || IsA(node, SubPlan) ||
-					expression_tree_walker(node, depends_on_execution, context));
+	return IsA(node, Var) || IsA(node, Param) || IsA(node, SubPlan);
 }
 
 static Node *
@@ -120,7 +119,7 @@ trace(Node *expr, const PlanState *node, const HfScan *scan, HfCopiedColumn *col
 		column->output = below ? -1 : output_shown_by(scan, (Var *) expr);
 		return column->output >= 0;
 	}
-	if (!depends_on_execution(expr, NULL) && !contain_volatile_functions(expr))
+	if (!hf_contains(expr, depends_on_execution) && !contain_volatile_functions(expr))
 	{
 		const Const *value = (Const *) evaluate_expr((Expr *) expr, exprType(expr),
 													 exprTypmod(expr), exprCollation(expr));

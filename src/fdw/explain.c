@@ -82,16 +82,16 @@ explain_reasons(List *reasons, ExplainState *explain)
 }
 
 static bool
-has_parameter(Node *node, void *context)
+is_parameter(const Node *node)
 {
-	return node && (IsA(node, Param) || expression_tree_walker(node, has_parameter, context));
+	return IsA(node, Param);
 }
 
 /* The request may depend on the splits that are left, as far as they are known now. */
 static void
 set_key_filter(HfRequest *request, List *conditions)
 {
-	request->key_filter = has_parameter((Node *) conditions, NULL)
+	request->key_filter = hf_contains((Node *) conditions, is_parameter)
 							  ? NULL
 							  : hf_key_filter_make(request->table, conditions);
 }

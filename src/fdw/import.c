@@ -243,14 +243,6 @@ import_table(const HfRemoteTable *table, void *argument)
 								statement->server_name);
 }
 
-/* LIMIT TO and EXCEPT take a table's remote or local name. */
-static bool
-is_named(const char *remote, const RangeVar *listed)
-{
-	return strcmp(listed->relname, clip_name(remote, "")) == 0 ||
-		   strcmp(listed->relname, clip_name(fold_name(remote), "")) == 0;
-}
-
 static List *
 select_tables(const ImportForeignSchemaStmt *statement, List *names)
 {
@@ -262,12 +254,17 @@ select_tables(const ImportForeignSchemaStmt *statement, List *names)
 
 	foreach(name, names)
 	{
+		/* LIMIT TO and EXCEPT take a table's remote or local name. */
+		const char *remote = clip_name(lfirst(name), "");
+		const char *local = clip_name(fold_name(lfirst(name)), "");
 		bool listed = false;
 
 		CHECK_FOR_INTERRUPTS();
 		foreach(entry, statement->table_list)
 		{
-			if (!is_named(lfirst(name), lfirst(entry)))
+			const char *wanted = lfirst_node(RangeVar, entry)->relname;
+
+			if (strcmp(wanted, remote) != 0 && strcmp(wanted, local) != 0)
 				continue;
 			listed = true;
 			missing = list_delete_ptr(missing, lfirst(entry));

@@ -37,10 +37,9 @@ is_input(const Node *node)
 }
 
 static bool
-contains_input(Node *node, void *context)
+is_input_or_case_operand(const Node *node)
 {
-	return node && (is_input(node) || IsA(node, CaseTestExpr) ||
-					expression_tree_walker(node, contains_input, context));
+	return is_input(node) || IsA(node, CaseTestExpr);
 }
 
 bool
@@ -79,7 +78,7 @@ is_fixed_for_scan(Node *node, const Binding *binding)
 		return false;
 
 	/* "CASE WHEN $1 <> 0 THEN x > 1 / $1 END" must not divide ahead of the test. */
-	if (binding->conditional && !is_input(node) && contains_input(node, NULL))
+	if (binding->conditional && !is_input(node) && hf_contains(node, is_input_or_case_operand))
 		return false;
 
 	if (!binding->root)

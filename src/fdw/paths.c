@@ -28,7 +28,7 @@
 
 /*
  * Asks the connector, with the conditions on split keys that can be tried now.
- * Privileges are not checked yet, so these must be unable to reveal a value.
+ * Privileges on columns are not checked yet, so these must be unable to reveal a value.
  */
 static void
 estimate_table(PlannerInfo *root, HfRelation *relation, List *on_keys)
@@ -275,11 +275,9 @@ add_parameterized_paths(PlannerInfo *root, RelOptInfo *rel)
 }
 
 static bool
-has_executor_parameter(Node *node, void *context)
+is_executor_parameter(const Node *node)
 {
-	if (node && IsA(node, Param))
-		return ((Param *) node)->paramkind == PARAM_EXEC;
-	return expression_tree_walker(node, has_executor_parameter, context);
+	return IsA(node, Param) && ((const Param *) node)->paramkind == PARAM_EXEC;
 }
 
 /*
@@ -305,7 +303,7 @@ add_parallel_path(PlannerInfo *root, RelOptInfo *rel)
 	/* The splits are published once, so a rescan must not be able to change them. */
 	for (int part = 0; part < HF_QUERY_PARTS; part++)
 	{
-		if (has_executor_parameter((Node *) relation->query->parts[part], NULL))
+		if (hf_contains((Node *) relation->query->parts[part], is_executor_parameter))
 			return;
 	}
 

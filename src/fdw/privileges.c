@@ -44,6 +44,9 @@ check_level(const Query *query)
 static bool
 check_subqueries(Node *node, void *context)
 {
+	/* A WITH query that nothing uses is not planned. */
+	if (node && IsA(node, CommonTableExpr) && ((CommonTableExpr *) node)->cterefcount == 0)
+		return false;
 	if (!node || !IsA(node, Query))
 		return expression_tree_walker(node, check_subqueries, context);
 	hf_check_privileges_within((Query *) node);

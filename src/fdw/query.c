@@ -66,20 +66,6 @@ hf_query_from_list(List *list)
 	return query;
 }
 
-int
-hf_list_place(List **list, void *node)
-{
-	ListCell *cell;
-
-	foreach(cell, *list)
-	{
-		if (equal(lfirst(cell), node))
-			return foreach_current_index(cell) + 1;
-	}
-	*list = lappend(*list, node);
-	return list_length(*list);
-}
-
 /* Appends the translations that exist, and says whether all did. */
 static bool
 translate_into(List **translated, const HfTable *table, List *nodes)

@@ -11,6 +11,7 @@
 #include "nodes/pathnodes.h"
 
 #include "core/connector.h"
+#include "fdw/nodes.h"
 
 typedef enum HfQueryPart
 {
@@ -55,9 +56,6 @@ typedef struct HfQuery
 extern HfQuery *hf_query_copy(const HfQuery *query);
 extern List *hf_query_to_list(const HfQuery *query);
 extern HfQuery *hf_query_from_list(List *list);
-
-/* Appends a node unless an equal one is there, and gives its position, counted from 1. */
-extern int hf_list_place(List **list, void *node);
 
 /* NULL if some part has no HfExpr form.  The query must be bound; see parameters.h. */
 extern HfRequest *hf_query_to_request(const HfQuery *query, HfTable *table);

@@ -18,21 +18,6 @@
 #include "fdw/parameters.h"
 #include "fdw/read_ahead.h"
 
-static List *
-as_target_list(List *expressions)
-{
-	List *entries = NIL;
-	ListCell *cell;
-
-	foreach(cell, expressions)
-	{
-		AttrNumber position = (AttrNumber) (foreach_current_index(cell) + 1);
-
-		entries = lappend(entries, makeTargetEntry(lfirst(cell), position, NULL, false));
-	}
-	return entries;
-}
-
 static void
 route_outputs(HfScan *scan)
 {
@@ -51,9 +36,9 @@ route_outputs(HfScan *scan)
 		ExprContext *context = CreateExprContext(state->ps.state);
 
 		scan->output_slot = ExecInitExtraTupleSlot(
-			state->ps.state, ExecTypeFromTL(as_target_list(outputs)), &TTSOpsVirtual);
+			state->ps.state, ExecTypeFromTL(hf_target_list_of(outputs)), &TTSOpsVirtual);
 		context->ecxt_scantuple = scan->output_slot;
-		scan->finish = ExecBuildProjectionInfo(as_target_list(scan->query->results), context,
+		scan->finish = ExecBuildProjectionInfo(hf_target_list_of(scan->query->results), context,
 											   state->ss_ScanTupleSlot, NULL, NULL);
 	}
 }
@@ -220,12 +205,7 @@ is_contradictory(const HfRequest *request)
 {
 	List *conditions = list_concat_copy(request->key_conditions, request->conditions);
 
-	for (int i = 0; conditions && i < request->table->ncolumns; i++)
-	{
-		if (hf_domain_is_empty(hf_domain_of(&request->table->columns[i], conditions)))
-			return true;
-	}
-	return false;
+	return conditions && hf_conditions_contradict(request->table, conditions);
 }
 
 static bool

@@ -18,6 +18,8 @@
 
 PG_FUNCTION_INFO_V1(hivefed_search);
 
+#define LABEL_TYPMOD (-2)
+
 typedef struct Replacement
 {
 	PlannerInfo *root;
@@ -101,12 +103,11 @@ column_for(OpExpr *search, int number)
 {
 	OpExpr *column = copyObject(search);
 
+	/* No constant of a user's has that modifier. */
 	if (!IsA(lsecond(search->args), Const))
-	{
 		lsecond(column->args) =
-			makeConst(TEXTOID, -1, InvalidOid, -1,
+			makeConst(TEXTOID, LABEL_TYPMOD, InvalidOid, -1,
 					  CStringGetTextDatum(psprintf("search %d", number)), false, false);
-	}
 	return (Node *) column;
 }
 

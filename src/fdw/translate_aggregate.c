@@ -77,6 +77,12 @@ number(int64 value)
 	return hf_expr_constant(NUMERICOID, NumericGetDatum(int64_to_numeric(value)), false);
 }
 
+static HfExpr *
+real_number(double value)
+{
+	return hf_expr_constant(FLOAT8OID, Float8GetDatum(value), false);
+}
+
 /* Another aggregate over the same rows. */
 static HfExpr *
 sibling(const HfExpr *model, HfExprKind kind, Oid type, HfExpr *argument)
@@ -100,12 +106,30 @@ static HfExpr *
 average_of(const HfExpr *model, const HfAverage *average)
 {
 	HfExpr *term = hf_expr_arg(model, 0);
+	HfExpr *sum = sibling(model, HF_SUM, average->sum_type,
+						  model->type == FLOAT8OID ? converted(term, FLOAT8OID) : term);
 
-	if (average->sum_type == FLOAT8OID)
-		term = converted(term, FLOAT8OID);
-	return binary(HF_DIVIDE, model->type,
-				  converted(sibling(model, HF_SUM, average->sum_type, term), model->type),
-				  count_of(model));
+	/* Unlike a sum, an average starts from 0, and so is never -0. */
+	if (model->type == FLOAT8OID)
+		sum = binary(HF_ADD, FLOAT8OID, sum, real_number(0));
+	return binary(HF_DIVIDE, model->type, converted(sum, model->type), count_of(model));
+}
+
+static HfExpr *
+float_spread_of(const HfExpr *model, const Spread *spread)
+{
+	HfExpr *freedom =
+		binary(HF_SUBTRACT, FLOAT8OID, count_of(model), real_number(spread->of_sample));
+	HfExpr *variance = binary(
+		HF_DIVIDE, FLOAT8OID,
+		sibling(model, HF_DEVIATIONS, FLOAT8OID, converted(hf_expr_arg(model, 0), FLOAT8OID)),
+		freedom);
+
+	return hf_expr_make(
+		HF_CASE, FLOAT8OID,
+		list_make3(binary(HF_GREATER, BOOLOID, freedom, real_number(0)),
+				   spread->root ? hf_expr_make(HF_ROOT, FLOAT8OID, list_make1(variance)) : variance,
+				   hf_expr_constant(FLOAT8OID, (Datum) 0, true)));
 }
 
 static HfExpr *
@@ -162,10 +186,10 @@ finish(HfTranslation *translation, HfExpr *model, Oid function, Expr *filter)
 			return model;
 		}
 	}
-	for (size_t i = 0; model->type == NUMERICOID && !model->distinct && i < lengthof(spreads); i++)
+	for (size_t i = 0; !model->distinct && i < lengthof(spreads); i++)
 	{
 		if (strcmp(spreads[i].name, name) == 0)
-			return spread_of(model, &spreads[i]);
+			return (model->type == FLOAT8OID ? float_spread_of : spread_of)(model, &spreads[i]);
 	}
 	return NULL;
 }

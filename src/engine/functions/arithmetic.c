@@ -102,8 +102,12 @@ BINARY_FUNCTION(divide_bigint, int64_t, division_fault(a, b) ? 0 : a / b, true,
 				division_fault(a, b))
 BINARY_FUNCTION(modulo_bigint, int64_t, division_fault(a, b) ? 0 : a % b, b == 0, DIVISION_BY_ZERO)
 
-/* Passes a sum on, given the greatest magnitude among its terms. */
-BINARY_FUNCTION(checked_sum, double, a, isinf(result), sum_fault(b, b, result))
+/*
+ * DuckDB's sum starts from 0, and PostgreSQL's from its first term, which may be -0.  The second
+ * function passes a sum on, given the greatest of what the first makes of its terms.
+ */
+BINARY_FUNCTION(term_size, double, a == 0 && signbit(a) ? b : fabs(a), false, NO_FAULT)
+BINARY_FUNCTION(checked_sum, double, b < 0 ? -0.0 : a, isinf(result), sum_fault(b, b, result))
 
 #define ON(type, name, body)                                                                       \
 	{                                                                                              \
@@ -120,5 +124,6 @@ const HfFunction hf_arithmetic_functions[] = {ON(FLOAT, "real_add", add_float),
 											  ON(DOUBLE, "double_divide", divide_double),
 											  ON(BIGINT, "integer_divide", divide_bigint),
 											  ON(BIGINT, "integer_modulo", modulo_bigint),
-											  ON(DOUBLE, "checked_sum", checked_sum),
+											  ON(DOUBLE, "term_size", term_size),
+ON(DOUBLE, "checked_sum", checked_sum),
 											  {{NULL}}};

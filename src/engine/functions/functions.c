@@ -62,11 +62,23 @@ register_functions(duckdb_connection connection, const HfFunction *function)
 		duckdb_scalar_function_set_function(handle, function->body);
 		if (function->fallible)
 			hf_scalar_function_set_fallible(handle);
+		if (function->is_volatile)
+			duckdb_scalar_function_set_volatile(handle);
 		registered = duckdb_register_scalar_function(connection, handle) == DuckDBSuccess;
 		duckdb_destroy_scalar_function(&handle);
 	}
 	return registered;
 }
+
+static void
+give_true(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)
+{
+	memset(duckdb_vector_get_data(output), true, duckdb_data_chunk_get_size(input));
+}
+
+/* No condition is moved below a column that calls a volatile function. */
+static const HfFunction fence[] = {
+	{{"fence", DUCKDB_TYPE_BOOLEAN}, give_true, .is_volatile = true}, {{NULL}}};
 
 static void
 clear_state(duckdb_function_info info, duckdb_aggregate_state state)
@@ -90,6 +102,7 @@ register_aggregates(duckdb_connection connection, const HfAggregate *aggregate)
 		duckdb_aggregate_function_set_functions(handle, aggregate->size, clear_state,
 												aggregate->update, aggregate->combine,
 												aggregate->finalize);
+		if (aggregate->destroy)
 		duckdb_aggregate_function_set_destructor(handle, aggregate->destroy);
 		registered = duckdb_register_aggregate_function(connection, handle) == DuckDBSuccess;
 		duckdb_destroy_aggregate_function(&handle);
@@ -100,10 +113,12 @@ register_aggregates(duckdb_connection connection, const HfAggregate *aggregate)
 bool
 hf_functions_register(duckdb_connection connection)
 {
-	return register_functions(connection, hf_arithmetic_functions) &&
+	return register_functions(connection, fence) && register_functions(connection, hf_arithmetic_functions) &&
+		   register_functions(connection, hf_cast_functions) &&
 		   register_functions(connection, hf_like_functions) &&
 		   register_functions(connection, hf_locale_functions) &&
 		   register_functions(connection, hf_numeric_functions) &&
+		   register_aggregates(connection, hf_float_aggregates) &&
 		   register_aggregates(connection, hf_locale_aggregates) &&
 		   register_aggregates(connection, hf_numeric_aggregates);
 }

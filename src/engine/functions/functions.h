@@ -22,6 +22,7 @@ typedef struct HfFunction
 	HfSignature signature;
 	duckdb_scalar_function_t body;
 	bool fallible; /* so DuckDB must not move it ahead of the conditions that guard it */
+	bool is_volatile;
 } HfFunction;
 
 /* Its state starts as zeros. */
@@ -36,9 +37,11 @@ typedef struct HfAggregate
 } HfAggregate;
 
 extern const HfFunction hf_arithmetic_functions[];
+extern const HfFunction hf_cast_functions[];
 extern const HfFunction hf_like_functions[];
 extern const HfFunction hf_locale_functions[];
 extern const HfFunction hf_numeric_functions[];
+extern const HfAggregate hf_float_aggregates[];
 extern const HfAggregate hf_locale_aggregates[];
 extern const HfAggregate hf_numeric_aggregates[];
 

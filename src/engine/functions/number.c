@@ -42,6 +42,24 @@ append_zeros(mpz_t integer, int count)
 		mpz_mul_ui(integer, integer, power_of_ten(MIN(count, DIGITS_PER_LIMB)));
 }
 
+void
+hf_number_set_scale(HfNumber *number, int scale)
+{
+	append_zeros(number->unscaled, -scale);
+	number->scale = MAX(scale, 0);
+}
+
+void
+hf_number_encode(const HfNumber *number, GString *bytes)
+{
+	size_t limbs = mpz_size(number->unscaled);
+	HfNumberHeader header = {(int16_t) number->scale, (int16_t) (mpz_sgn(number->unscaled) * (int) limbs)};
+
+	g_string_set_size(bytes, sizeof(header) + limbs * sizeof(mp_limb_t));
+	memcpy(mempcpy(bytes->str, &header, sizeof(header)), mpz_limbs_read(number->unscaled),
+		   limbs * sizeof(mp_limb_t));
+}
+
 static void
 align(HfNumber *a, HfNumber *b)
 {

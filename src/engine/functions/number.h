@@ -6,6 +6,7 @@
 #define HIVEFED_ENGINE_FUNCTIONS_NUMBER_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include <glib.h>
 #include <gmp.h>
@@ -16,6 +17,16 @@ typedef struct HfNumber
 	mpz_t unscaled;
 	int scale;
 } HfNumber;
+
+/* PostgreSQL's own. */
+#define HF_NUMBER_MAX_SCALE 16383
+
+/* Precedes the limbs in a BLOB.  With one, this is as much as DuckDB keeps inline. */
+typedef struct HfNumberHeader
+{
+	int16_t scale;
+	int16_t limbs; /* negative for a negative number */
+} HfNumberHeader;
 
 /* Gives "a" its result, and may spoil "b".  False for a division by zero. */
 typedef bool HfOperation(HfNumber *a, HfNumber *b);
@@ -35,6 +46,11 @@ extern HfOperation hf_number_floor;
 /* These ignore "b".  The root is rounded at the scale of "a", as in a standard deviation. */
 extern HfOperation hf_number_abs;
 extern HfOperation hf_number_root;
+
+/* It leaves the digits as they are, so a negative scale appends zeros. */
+extern void hf_number_set_scale(HfNumber *number, int scale);
+
+extern void hf_number_encode(const HfNumber *number, GString *bytes);
 
 /* As numeric's output function writes it. */
 extern void hf_number_format(const HfNumber *number, GString *text);

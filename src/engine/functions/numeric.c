@@ -2,23 +2,15 @@
  * numeric.c
  *		SQL functions for the numerics that no DECIMAL holds, such as quotients.
  *
- * Such a value travels through DuckDB as a BLOB: a Header and GMP's limbs.  An argument
+ * Such a value travels through DuckDB as a BLOB: an HfNumberHeader and GMP's limbs.  An argument
  * may also be an integer, a DECIMAL, or a number as VARCHAR.
  */
 #include "engine/error.h"
 #include "engine/functions/functions.h"
 #include "engine/functions/number.h"
 
-/* PostgreSQL's limit on scale, and about its limit on size. */
-#define MAX_SCALE 16383
+/* About PostgreSQL's limit on size. */
 #define MAX_LIMBS 7000
-
-/* With one limb, this is as much as DuckDB keeps inline. */
-typedef struct Header
-{
-	int16_t scale;
-	int16_t limbs; /* negative for a negative number */
-} Header;
 
 typedef struct Argument
 {
@@ -62,7 +54,7 @@ load(HfNumber *number, const Argument *argument, idx_t row, GString *scratch)
 {
 	const duckdb_string_t *strings = argument->values;
 	HfInt128 huge;
-	Header header;
+	HfNumberHeader header;
 
 	number->scale = argument->scale;
 	switch (argument->storage)
@@ -90,17 +82,6 @@ load(HfNumber *number, const Argument *argument, idx_t row, GString *scratch)
 			load_limbs(number, hf_string_bytes(&strings[row]) + sizeof(header), header.limbs);
 			number->scale = header.scale;
 	}
-}
-
-static void
-encode(const HfNumber *number, GString *bytes)
-{
-	size_t limbs = mpz_size(number->unscaled);
-	Header header = {(int16_t) number->scale, (int16_t) (mpz_sgn(number->unscaled) * (int) limbs)};
-
-	g_string_set_size(bytes, sizeof(header) + limbs * sizeof(mp_limb_t));
-	memcpy(mempcpy(bytes->str, &header, sizeof(header)), mpz_limbs_read(number->unscaled),
-		   limbs * sizeof(mp_limb_t));
 }
 
 static void
@@ -136,7 +117,7 @@ compute(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output
 			hf_error_raise_in_scalar(info, HF_ERROR_DIVISION_BY_ZERO, "division by zero");
 			return;
 		}
-		if (a.scale > MAX_SCALE || mpz_size(a.unscaled) > MAX_LIMBS)
+		if (a.scale > HF_NUMBER_MAX_SCALE || mpz_size(a.unscaled) > MAX_LIMBS)
 		{
 			hf_error_raise_in_scalar(info, HF_ERROR_OUT_OF_RANGE, "value overflows numeric format");
 			return;
@@ -153,18 +134,18 @@ compute(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output
 		compute(info, input, output, operation, write);                                            \
 	}
 
-BODY(add, hf_number_add, encode)
-BODY(subtract, hf_number_subtract, encode)
-BODY(multiply, hf_number_multiply, encode)
-BODY(divide, hf_number_divide, encode)
-BODY(modulo, hf_number_modulo, encode)
-BODY(round, hf_number_round, encode)
-BODY(truncate, hf_number_truncate, encode)
-BODY(ceil, hf_number_ceil, encode)
-BODY(floor, hf_number_floor, encode)
-BODY(abs, hf_number_abs, encode)
-BODY(root, hf_number_root, encode)
-BODY(of, NULL, encode)
+BODY(add, hf_number_add, hf_number_encode)
+BODY(subtract, hf_number_subtract, hf_number_encode)
+BODY(multiply, hf_number_multiply, hf_number_encode)
+BODY(divide, hf_number_divide, hf_number_encode)
+BODY(modulo, hf_number_modulo, hf_number_encode)
+BODY(round, hf_number_round, hf_number_encode)
+BODY(truncate, hf_number_truncate, hf_number_encode)
+BODY(ceil, hf_number_ceil, hf_number_encode)
+BODY(floor, hf_number_floor, hf_number_encode)
+BODY(abs, hf_number_abs, hf_number_encode)
+BODY(root, hf_number_root, hf_number_encode)
+BODY(of, NULL, hf_number_encode)
 BODY(key, NULL, hf_number_key)
 BODY(text, NULL, hf_number_format)
 BODY(scale, NULL, write_scale)
@@ -237,7 +218,7 @@ finalize_sums(duckdb_function_info info, duckdb_aggregate_state *states, duckdb_
 			hf_vector_set_null(output, offset + i);
 			continue;
 		}
-		encode(&sum->total, bytes);
+		hf_number_encode(&sum->total, bytes);
 		hf_return_bytes(output, offset + i, bytes->str, bytes->len);
 	}
 }

@@ -28,10 +28,9 @@ hf_executor_only(Node *expr)
 }
 
 static bool
-has_placeholder(Node *node, void *context)
+is_placeholder(const Node *node)
 {
-	return node &&
-		   (IsA(node, PlaceHolderVar) || expression_tree_walker(node, has_placeholder, context));
+	return IsA(node, PlaceHolderVar);
 }
 
 /* Entries keep their places, so that Vars need no change. */
@@ -86,11 +85,7 @@ assemble(const HfRelation *relation)
 	query->commandType = CMD_SELECT;
 	query->jointree = makeFromExpr(list_make1(relation->joined->tree),
 								   hf_conjunction(parts[HF_EXACT_CONDITIONS]));
-	foreach(cell, parts[HF_OUTPUTS])
-		query->targetList =
-			lappend(query->targetList,
-					makeTargetEntry(lfirst(cell), (AttrNumber) (foreach_current_index(cell) + 1),
-									NULL, false));
+	query->targetList = hf_target_list_of(parts[HF_OUTPUTS]);
 	query->hasAggs = relation->query->grouped;
 	foreach(cell, parts[HF_GROUP_BY])
 		query->groupClause = lappend(query->groupClause, hf_add_key(query, lfirst(cell), 0));
@@ -135,7 +130,7 @@ hf_joined_try(PlannerInfo *root, const HfRelation *relation)
 		return narrow_to_outputs(joined->alone, relation->query->parts[HF_OUTPUTS]);
 
 	joined->statement->refusal = hf_executor_only(all);
-	if (joined->statement->refusal || has_placeholder(all, NULL) ||
+	if (joined->statement->refusal || hf_contains(all, is_placeholder) ||
 		bms_overlap(pull_varnos(root, above), joined->hidden))
 		return NULL;
 	query->rtable = range_table_of(root, joined->members);

@@ -115,8 +115,7 @@ is_key_of(const Query *query, const TargetEntry *entry)
 static List *
 with_entry(List *entries, const TargetEntry *model, Expr *expr, bool junk)
 {
-	TargetEntry *entry =
-		model ? flatCopyTargetEntry(unconstify(TargetEntry *, model)) : makeNode(TargetEntry);
+	TargetEntry *entry = flatCopyTargetEntry(unconstify(TargetEntry *, model));
 
 	entry->expr = expr;
 	entry->resno = (AttrNumber) (list_length(entries) + 1);
@@ -133,9 +132,7 @@ try_lower(Cutting *cutting, List *outputs)
 
 	if (lower->setOperations)
 		return hf_statement_try(cutting->statement, lower);
-	lower->targetList = NIL;
-	foreach(cell, outputs)
-		lower->targetList = with_entry(lower->targetList, NULL, lfirst(cell), false);
+	lower->targetList = hf_target_list_of(outputs);
 	foreach(cell, cutting->query->targetList)
 	{
 		TargetEntry *entry = lfirst_node(TargetEntry, cell);

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/transam.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_coerce.h"
 #include "utils/fmgroids.h"
@@ -17,7 +16,7 @@
 static bool
 is_named(const Aggref *aggregate, const char *name)
 {
-	return aggregate->aggfnoid < FirstGenbkiObjectId &&
+	return hf_is_built_in(aggregate->aggfnoid) &&
 		   strcmp(get_func_name(aggregate->aggfnoid), name) == 0;
 }
 
@@ -49,7 +48,6 @@ product(Expr *a, Expr *b)
 								 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
 }
 
-/* "partial" has the filter under which the remote is to count. */
 static Expr *
 rows_in_group(HfEarly *early, const Aggref *partial)
 {
@@ -160,23 +158,34 @@ combine(const Aggref *model, Expr *partial)
 	if (!is_named(model, "count"))
 		return (Node *) sum;
 	count->coalescetype = INT8OID;
-	count->args = list_make2(sum, makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-											Int64GetDatum(0), false, FLOAT8PASSBYVAL));
+	count->args = list_make2(sum, hf_bigint_constant(0));
 	count->location = -1;
 	return (Node *) count;
+}
+
+static Expr *
+argument_of(const Aggref *aggregate)
+{
+	return aggregate->args ? linitial_node(TargetEntry, aggregate->args)->expr : NULL;
+}
+
+static bool
+has_remote_argument(const HfEarly *early, const Aggref *aggregate)
+{
+	return !aggregate->args || hf_early_is_remote(early, (Node *) argument_of(aggregate));
 }
 
 /* NULL unless the aggregate has a value for each partial group. */
 static Expr *
 part_of(HfEarly *early, Aggref *partial)
 {
-	Expr *argument = partial->args ? linitial_node(TargetEntry, partial->args)->expr : NULL;
+	Expr *argument = argument_of(partial);
 	bool sums = is_named(partial, "sum");
 	bool counts = is_named(partial, "count");
 
 	if (partial->aggdistinct || partial->aggorder || !(sums || counts || picks_a_value(partial)))
 		return NULL;
-	if (!argument || hf_early_is_remote(early, (Node *) argument))
+	if (has_remote_argument(early, partial))
 		return hf_early_fetch(early, partial);
 	if (sums && is_exact(partial->aggtype))
 		return total_of(early, partial, argument);
@@ -201,7 +210,10 @@ hf_early_aggregate(HfEarly *early, const Aggref *aggregate)
 
 	if (average)
 		return rewrite_aggregates((Node *) average, early);
-	if (aggregate->aggfilter && hf_early_is_remote(early, (Node *) aggregate->aggfilter))
+
+	/* A local argument must not see a group of which no row passes. */
+	if (aggregate->aggfilter && hf_early_is_remote(early, (Node *) aggregate->aggfilter) &&
+		has_remote_argument(early, aggregate))
 		final->aggfilter = NULL;
 	else
 		partial->aggfilter = NULL;

@@ -27,6 +27,9 @@
 #define FEW_VALUES 10000
 #define MOST_INPUTS 3
 
+/* Subqueries share expressions, so a walk through them can grow exponentially. */
+#define MOST_VISITS 1000
+
 /* Other rows are few up to this number, or up to a share of the remote's. */
 #define FEW_OTHER_ROWS 100000
 #define OTHER_ROWS_SHARE 0.1
@@ -81,14 +84,9 @@ try_outputs(const HfEarly *early, List *outputs, bool grouped)
 	Query query = *early->lower->query;
 	ListCell *cell;
 
-	query.targetList = NIL;
 	query.hasAggs = grouped;
 	outputs = (List *) in_lower_terms((Node *) outputs, unconstify(HfLowerRows *, early->lower));
-	foreach(cell, outputs)
-		query.targetList =
-			lappend(query.targetList,
-					makeTargetEntry(lfirst(cell), (AttrNumber) (foreach_current_index(cell) + 1),
-									NULL, false));
+	query.targetList = hf_target_list_of(outputs);
 	foreach(cell, outputs)
 	{
 		if (grouped && !IsA(lfirst(cell), Aggref))
@@ -159,11 +157,13 @@ distinct_values(const HfTable *table, const HfColumn *column)
  * is "matched" with other rows is taken to have about their values.
  */
 static bool
-has_few_values(const HfRequest *request, const HfExpr *expr, bool matched)
+has_few_values(const HfRequest *request, const HfExpr *expr, bool matched, int *visits)
 {
 	List *sources = expr->args;
 	ListCell *cell;
 
+	if (++*visits > MOST_VISITS)
+		return false;
 	if (expr->type == DATEOID || expr->type == BOOLOID || expr->type == INT2OID ||
 		expr->kind == HF_DATE_TRUNC || expr->kind == HF_EXTRACT || hf_expr_is_value(expr))
 		return true;
@@ -181,7 +181,7 @@ has_few_values(const HfRequest *request, const HfExpr *expr, bool matched)
 				lappend(sources, list_nth(((HfSelect *) lfirst(cell))->outputs, expr->position));
 	foreach(cell, sources)
 	{
-		if (!has_few_values(request, lfirst(cell), matched))
+		if (!has_few_values(request, lfirst(cell), matched, visits))
 			return false;
 	}
 	return sources && !hf_type_is_float(expr->type) && expr->type != NUMERICOID &&
@@ -201,7 +201,7 @@ static Node *
 fetch_input(HfEarly *early, Node *expr, const HfRequest *request)
 {
 	early->failed |=
-		!request || !has_few_values(request, linitial(request->outputs), early->partner != NULL);
+		!request || !has_few_values(request, linitial(request->outputs), early->partner != NULL, &(int){0});
 	early->inputs = list_append_unique(early->inputs, at_top_level(early, expr));
 	if (early->partner)
 		early->matched = list_append_unique_ptr(early->matched, early->partner);

@@ -220,7 +220,7 @@ filtered_tree(const HfRelation *side)
 	if (!conditions)
 		return side->joined->tree;
 	return (Node *) makeFromExpr(list_make1(side->joined->tree),
-								 (Node *) make_ands_explicit(conditions));
+								 hf_conjunction(conditions));
 }
 
 /* The sides' own conditions go above the join where that means the same, or else into ON. */

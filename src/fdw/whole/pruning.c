@@ -64,11 +64,10 @@ give_to_table(const Level *level, Node *condition, int index)
 }
 
 static bool
-is_unrepeatable(Node *node, void *context)
+is_unrepeatable(const Node *node)
 {
-	return node && (IsA(node, SubLink) || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
-					(IsA(node, Var) && ((Var *) node)->varlevelsup > 0) ||
-					expression_tree_walker(node, is_unrepeatable, context));
+	return IsA(node, SubLink) || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
+		   (IsA(node, Var) && ((const Var *) node)->varlevelsup > 0);
 }
 
 /* A column is then equal to itself on both sides of an outer join. */
@@ -89,7 +88,7 @@ with_known(List *known, List *conditions)
 	known = list_copy(known);
 	foreach(cell, conditions)
 	{
-		if (!is_unrepeatable(lfirst(cell), NULL) && !contain_volatile_functions(lfirst(cell)))
+		if (!hf_contains(lfirst(cell), is_unrepeatable) && !contain_volatile_functions(lfirst(cell)))
 			known = lappend(known, without_nulling_joins(lfirst(cell), NULL));
 	}
 	return known;

@@ -125,8 +125,7 @@ hf_install_cut(Query *query, HfStatement *statement, const HfCut *cut, bool rech
 
 	/* OFFSET 0 keeps it a subquery, whose row is kept in case a locked one has changed. */
 	if (rechecked && !query->limitOffset)
-		query->limitOffset = (Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-												Int64GetDatum(0), false, FLOAT8PASSBYVAL);
+		query->limitOffset = (Node *) hf_bigint_constant(0);
 }
 
 HfStandIn *

@@ -9,10 +9,10 @@
 #ifndef HIVEFED_FDW_WHOLE_WHOLE_H
 #define HIVEFED_FDW_WHOLE_WHOLE_H
 
-#include "nodes/makefuncs.h"
 #include "nodes/pathnodes.h"
 
 #include "core/connector.h"
+#include "fdw/nodes.h"
 
 /*
  * Within a statement, this field holds a table's conditions on split keys.  It is otherwise
@@ -44,13 +44,6 @@ typedef struct HfPushed
 	List *parameters; /* Param n stands for the nth */
 	const HfRequest *request;
 } HfPushed;
-
-/* As a query holds its conditions: NULL for none. */
-static inline Node *
-hf_conjunction(List *conditions)
-{
-	return conditions ? (Node *) make_ands_explicit(conditions) : NULL;
-}
 
 /* statement.c */
 extern HfStatement *hf_statement_make(bool planning);

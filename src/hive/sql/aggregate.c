@@ -234,7 +234,7 @@ write_sum(HfSql *sql, const HfExpr *sum)
 		return;
 	}
 	hf_sql_write(sql, ", ");
-	hf_sql_aggregate_call(sql, "max", sum, "abs(%e)", term);
+	hf_sql_aggregate_call(sql, "max", sum, "term_size(%e, -1)", term);
 	hf_sql_write(sql, ")");
 }
 
@@ -273,6 +273,11 @@ hf_sql_aggregate(HfSql *sql, const HfExpr *aggregate)
 		write_sum(sql, aggregate);
 	else if (aggregate->kind == HF_MIN || aggregate->kind == HF_MAX)
 		write_extreme(sql, aggregate);
+	else if (aggregate->kind == HF_DEVIATIONS)
+	{
+		hf_sql_require(sql, !aggregate->window);
+		hf_sql_aggregate_call(sql, "squared_deviations", aggregate, "%e", arg);
+	}
 	else if (aggregate->kind == HF_COUNT)
 	{
 		hf_sql_require(sql,

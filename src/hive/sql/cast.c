@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include "utils/formatting.h"
+
+#include "core/compat.h"
 #include "hive/sql/decimal.h"
 
 /* Up to here DuckDB too converts a decimal to the nearest double. */
@@ -40,6 +43,27 @@ write_from_numeric(HfSql *sql, const HfExpr *operand, Oid to)
 }
 
 static bool
+is_text(Oid type)
+{
+	return type == TEXTOID || type == BPCHAROID;
+}
+
+static bool
+is_number(Oid type)
+{
+	return hf_type_is_integer(type) || hf_type_is_float(type) || type == NUMERICOID;
+}
+
+static void
+write_from_text(HfSql *sql, const HfExpr *operand, Oid to)
+{
+	const char *name = to == NUMERICOID ? "numeric" : hf_sql_type_name(to);
+
+	hf_sql_write(sql, "text_to_%s(%e, %s)", asc_tolower(name, strlen(name)), operand,
+				 HF_NUMBERS_HAVE_LITERAL_FORMS ? "true" : "false");
+}
+
+static bool
 is_exact(Oid from, Oid to)
 {
 	if (hf_type_is_integer(from))
@@ -56,6 +80,12 @@ hf_sql_cast(HfSql *sql, const HfExpr *cast)
 
 	if (operand->type == NUMERICOID)
 		write_from_numeric(sql, operand, cast->type);
+	else if (cast->kind == HF_RECAST && is_text(operand->type) && is_number(cast->type))
+		write_from_text(sql, operand, cast->type);
+	else if (cast->kind == HF_CAST && hf_type_is_float(operand->type) &&
+			 hf_type_is_integer(cast->type))
+		/* DuckDB checks the range before it rounds, which for BIGINT comes to the same. */
+		hf_sql_write(sql, "CAST(CAST(%e AS BIGINT) AS %t)", operand, cast->type);
 	else if (operand->type == TEXTOID && cast->type == BPCHAROID)
 		hf_sql_write(sql, "rtrim(%e, ' ')", operand);
 	else if (operand->type == TIMESTAMPOID && cast->type == DATEOID)

@@ -18,6 +18,9 @@
 /* From this many items on, a list goes to the engine's is_listed() as one text. */
 #define LONG_LIST 32
 
+/* DuckDB's rewriting of an AND or OR takes time that is quadratic in its arms. */
+#define MOST_ARMS 64
+
 /* Days on either side of 2000-01-01 that are well within the range of timestamps. */
 #define ORDINARY_DAYS 700000
 
@@ -34,6 +37,26 @@ hf_sql_later_can_fail(List *arms)
 	return false;
 }
 
+/* A function around some of the arms keeps the parser from joining them to the others again. */
+static void
+write_arms(HfSql *sql, List *arms, const char *separator)
+{
+	bool parted = list_length(arms) > MOST_ARMS;
+	ListCell *cell;
+
+	foreach(cell, arms)
+	{
+		int place = foreach_current_index(cell);
+
+		if (parted && place % MOST_ARMS == 0)
+			hf_sql_write(sql, place ? ")%sgreatest(" : "greatest(", separator);
+		else if (place > 0)
+			hf_sql_write(sql, separator);
+		hf_sql_write(sql, "%e", lfirst(cell));
+	}
+	hf_sql_write(sql, parted ? ")" : "");
+}
+
 /* DuckDB reorders arms, but "b = 0 OR a / b > 1" counts on their order.  CASE keeps it. */
 void
 hf_sql_connective(HfSql *sql, const HfExpr *expr)
@@ -46,7 +69,7 @@ hf_sql_connective(HfSql *sql, const HfExpr *expr)
 		hf_sql_write(sql, is_and ? " WHEN NOT %e THEN false" : " WHEN %e THEN true",
 					 hf_expr_arg(expr, i));
 	hf_sql_write(sql, guarded ? " ELSE " : "");
-	hf_sql_write_list(sql, "%e", expr->args, is_and ? " AND " : " OR ");
+	write_arms(sql, expr->args, is_and ? " AND " : " OR ");
 	hf_sql_write(sql, guarded ? " END" : ")");
 }
 

@@ -383,7 +383,7 @@ hf_sql_expression(HfSql *sql, const HfExpr *expr)
 			hf_sql_write(sql, "%f", hf_expr_arg(expr, 0));
 			break;
 		case HF_ROOT:
-			hf_sql_write(sql, "numeric_root(%x)", hf_expr_arg(expr, 0));
+			hf_sql_write(sql, expr->type == FLOAT8OID ? "sqrt(%e)" : "numeric_root(%x)", hf_expr_arg(expr, 0));
 			break;
 		case HF_SCALE:
 			hf_sql_scale(sql, hf_expr_arg(expr, 0));
@@ -437,6 +437,7 @@ hf_sql_expression(HfSql *sql, const HfExpr *expr)
 		case HF_MAX:
 		case HF_BOOL_AND:
 		case HF_BOOL_OR:
+		case HF_DEVIATIONS:
 			hf_sql_aggregate(sql, expr);
 			break;
 		default:

@@ -49,6 +49,13 @@ must_hide(const HfSelect *select, const HfExpr *value)
 	return select->distinct_on != NIL;
 }
 
+/* DuckDB would move a condition on the column ahead of those that avert an error in its value. */
+static bool
+must_fence(const HfExpr *value)
+{
+	return !hf_expr_is_aggregate(value) && hf_expr_needs_guard(value);
+}
+
 /* Equal numerics of a group may differ in scale; any of them stands for it. */
 static void
 write_column(HfSql *sql, const HfSelect *select, const HfFrom *from, int position)
@@ -57,17 +64,18 @@ write_column(HfSql *sql, const HfSelect *select, const HfFrom *from, int positio
 	const HfExpr *column = hf_from_output(from, position);
 	bool is_key = position < list_length(select->group_by);
 	bool hidden = must_hide(select, value);
+	bool fenced = must_fence(value);
 
 	hf_sql_require(
 		sql, !(is_key && select->grouping_sets && (hf_is_free(value) || hf_expr_is_value(value))));
-	hf_sql_write(sql, hidden ? "greatest(" : "");
+	hf_sql_write(sql, fenced ? "CASE WHEN fence() THEN " : hidden ? "greatest(" : "");
 	if (is_key && hf_is_free(value))
 		hf_sql_write(sql, "any_value(%e)", value);
 	else if (value->type == NUMERICOID && list_length(from->selects) > 1)
 		hf_sql_decimal_operand(sql, value, column);
 	else
 		hf_sql_write(sql, "%e", value);
-	hf_sql_write(sql, "%s AS c%d", hidden ? ")" : "", position + 1);
+	hf_sql_write(sql, "%s AS c%d", fenced ? " END" : hidden ? ")" : "", position + 1);
 	if (hf_scale_varies(column))
 		hf_sql_write(sql, is_key ? ", min(%e) AS s%d" : ", %e AS s%d", hf_scale_of(value),
 					 position + 1);

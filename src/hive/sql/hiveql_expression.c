@@ -266,7 +266,7 @@ write_aggregate(HfSql *sql, const HfExpr *aggregate)
 	bool is_least = aggregate->kind == HF_MIN || aggregate->kind == HF_BOOL_AND;
 
 	hf_sql_require(sql, !aggregate->distinct || hf_collation_equals_bytewise(aggregate->collation));
-	hf_sql_require(sql, !arg || hf_type_is_scalar(arg->type));
+	hf_sql_require(sql, (!arg || hf_type_is_scalar(arg->type)) && aggregate->kind != HF_DEVIATIONS);
 	if (aggregate->kind == HF_COUNT)
 		hf_sql_aggregate_call(sql, "count", aggregate, aggregate->distinct ? "%k" : "%e", arg);
 	else if (aggregate->kind == HF_SUM)
