@@ -25,7 +25,7 @@ def grouped_early(db, queries):
 def test_partial_groups_add_up(db):
     aggregates = """count(*), count(s), sum(i2), sum(i8), sum(price), sum(price / 7), avg(i4),
         avg(i8), avg(rate), avg(i1::real), sum(i1::float8), min(s), max(ts), min(price), bool_or(b),
-        count(*) FILTER (WHERE b), sum(id) FILTER (WHERE region ~* '^[ac]'), count(DISTINCT i1)"""
+        count(*) FILTER (WHERE b), sum(id) FILTER (WHERE initcap(region) ~ '^[AC]'), count(DISTINCT i1)"""
     queries = [
         f"SELECT {MONTH}, {aggregates} FROM t GROUP BY 1",
         f"SELECT {aggregates} FROM t WHERE id < 0 AND b GROUP BY {MONTH}",
@@ -39,9 +39,11 @@ def test_partial_groups_add_up(db):
         f"SELECT {MONTH}, rank() OVER (ORDER BY sum(id)) FROM t GROUP BY 1 HAVING count(*) > 80"
         f" AND {MONTH} > '1900' ORDER BY min(id) LIMIT 3",
         "SELECT to_char(a.d, 'Dy'), sum(b.price) FROM t a LEFT JOIN t_orc b ON a.i4 = b.id GROUP BY 1",
-        "SELECT md5(r), count(*) FROM (SELECT region r FROM t UNION ALL SELECT 'x' FROM flat) u"
+        "SELECT initcap(r), count(*) FROM (SELECT region r FROM t UNION ALL SELECT 'x' FROM flat) u"
         " GROUP BY 1",
         "SELECT CASE to_char(d, 'a')::varchar WHEN region THEN 1 ELSE 0 END, count(*) FROM t GROUP BY 1",
+        "SELECT b, string_agg(DISTINCT s, ','), array_agg(DISTINCT i4), count(*) FROM t GROUP BY 1",
+        "SELECT count(DISTINCT (s, i4)), sum(id) FROM t",
         "SELECT CASE WHEN i1 <> 0 THEN to_hex(100 / i1) END, count(*) FROM t GROUP BY 1",
     ]
     assert grouped_early(db, queries) == queries
@@ -51,7 +53,7 @@ def test_partial_groups_add_up(db):
 
 def test_rows_are_fetched_where_partial_groups_would_not_do(db):
     queries = [
-        "SELECT md5(s), count(*) FROM t GROUP BY 1",
+        "SELECT initcap(s), count(*) FROM t GROUP BY 1",
         "SELECT to_char(ts, 'YYYY'), count(*) FROM t GROUP BY 1",
         "SELECT (i1 * 0::float8)::text, count(*) FROM t WHERE b IS NOT NULL GROUP BY 1, f8",
         f"SELECT {MONTH}, stddev(i1), sum(length({MONTH})) FROM t GROUP BY 1",
@@ -65,7 +67,7 @@ def test_rows_are_fetched_where_partial_groups_would_not_do(db):
 
 def test_analyze_tells_of_columns_with_few_values(db):
     queries = [
-        f"SELECT md5({column}::text), count(*) FROM flat GROUP BY 1" for column in ("s", "id")
+        f"SELECT initcap({column}::text), count(*) FROM flat GROUP BY 1" for column in ("s", "id")
     ]
     assert grouped_early(db, queries) == []
     db.execute("ANALYZE flat")

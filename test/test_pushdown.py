@@ -175,6 +175,16 @@ def test_conditions(db):
         "price / 3 > 0.5",
         "big * big * big > 1",
         "big::float8 > 1",
+        "s ~* '^(A|it.S)\\d? *$' OR v !~* 'b\\%|a'",
+        "s SIMILAR TO '(a|B)_?%'",
+        "s LIKE ANY ('{a%,_b,NULL}') OR c NOT LIKE ALL ('{a%}')",
+        "(i4 > ALL ('{0,1}')) IS NOT FALSE",
+        "(i4, s, d) >= (1, 'a', '2000-01-01')",
+        "((i2, price) < (i8, 1.5)) IS NULL",
+        "md5(s) < '8'",
+        "mod(i8, 3) = mod(price, 2) OR mod(i4, -1) = i2",
+        "i4 & 5 = 5 OR i8 | 2 = -5",
+        "round(f8) = 0 OR round(id / 2::float8) = trunc(id / 2::float8)",
     ]
     assert_pushed(db, where(conditions))
 
@@ -182,7 +192,8 @@ def test_conditions(db):
 def test_conditions_that_would_mean_something_else_stay(db):
     conditions = [
         """s > 'a' COLLATE "en-x-icu" """,
-        "s ~* 'a'",
+        "s ~* 'é'",
+        "s ~* '[a-c]'",
         "f4::numeric > 1",
         "d::text = '2000-01-01'",
         "substr(s, 0, 2) = 'a'",

@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "access/stratnum.h"
-#include "access/transam.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
@@ -18,6 +17,7 @@
 #include "utils/typcache.h"
 
 #include "core/comparison.h"
+#include "fdw/nodes.h"
 #include "fdw/search.h"
 #include "fdw/translate.h"
 
@@ -55,6 +55,10 @@ static const Function functions[] = {
 	{F_ABS_FLOAT4, HF_ABS, false},
 	{F_ABS_FLOAT8, HF_ABS, false},
 	{F_ABS_NUMERIC, HF_ABS, false},
+	{F_MOD_INT2_INT2, HF_MODULO, false},
+	{F_MOD_INT4_INT4, HF_MODULO, false},
+	{F_MOD_INT8_INT8, HF_MODULO, false},
+	{F_MOD_NUMERIC_NUMERIC, HF_MODULO, false},
 	{F_SCALE, HF_SCALE, false},
 	{F_EXTRACT_TEXT_DATE, HF_EXTRACT, false},
 	{F_EXTRACT_TEXT_TIMESTAMP, HF_EXTRACT, false},
@@ -77,12 +81,6 @@ typedef struct Named
 static const Named arithmetic_operators[] = {
 	{"+", HF_ADD}, {"-", HF_SUBTRACT}, {"*", HF_MULTIPLY}, {"/", HF_DIVIDE}, {"%", HF_MODULO}, {0},
 };
-
-static bool
-is_built_in(Oid object)
-{
-	return object < FirstGenbkiObjectId;
-}
 
 static const Named *
 find_named(const Named *table, const char *name)
@@ -136,7 +134,7 @@ hf_find_comparison(Oid opno, Oid left, Oid right, HfExprKind *kind)
 	Oid family;
 	int strategy;
 
-	if (!is_built_in(opno) || !hf_type_is_scalar(left) || !hf_types_comparable(left, right))
+	if (!hf_is_built_in(opno) || !hf_type_is_scalar(left) || !hf_types_comparable(left, right))
 		return false;
 	family = lookup_type_cache(left, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
 	strategy = get_op_opfamily_strategy(opno, family);
@@ -183,7 +181,7 @@ call(Oid function, Oid type, List *args, Oid collation)
 			return negate_if(functions[i].negated, expr);
 		}
 	}
-	return is_built_in(function) ? other_call(function, type, args, collation) : NULL;
+	return hf_is_built_in(function) ? other_call(function, type, args, collation) : NULL;
 }
 
 static HfExpr *
@@ -215,7 +213,7 @@ translate_operator(HfTranslation *translation, OpExpr *op)
 	const Named *arithmetic;
 	HfExprKind kind;
 
-	if (!left || !right || !is_built_in(op->opno))
+	if (!left || !right || !hf_is_built_in(op->opno))
 		return NULL;
 	if (type_is_array(left->type))
 		return translate_array_operator(op, left, right);
@@ -244,7 +242,7 @@ translate_function(HfTranslation *translation, FuncExpr *function)
 				   function->funcformat == COERCE_IMPLICIT_CAST;
 	HfExpr *cast;
 
-	if (!is_cast || !is_built_in(function->funcid) || list_length(args) != 1)
+	if (!is_cast || !hf_is_built_in(function->funcid) || list_length(args) != 1)
 		return call(function->funcid, function->funcresulttype, args, function->inputcollid);
 	cast = hf_translate_make(HF_CAST, function->funcresulttype, args);
 	if (cast)
@@ -265,6 +263,12 @@ translate_element_test(const ScalarArrayOpExpr *test, HfExpr *value, HfExpr *arr
 		HF_SOME, BOOLOID, list_make1(hf_comparison_make(kind, value, element, test->inputcollid)));
 }
 
+static HfExpr *
+translate_spelled_out(HfTranslation *translation, Expr *plainer)
+{
+	return plainer ? hf_translate_node(translation, (Node *) plainer) : NULL;
+}
+
 /* "= ANY" and "<> ALL". */
 static HfExpr *
 translate_list_test(HfTranslation *translation, ScalarArrayOpExpr *test)
@@ -279,7 +283,7 @@ translate_list_test(HfTranslation *translation, ScalarArrayOpExpr *test)
 		return translate_element_test(test, left, array);
 	if (!hf_find_comparison(test->opno, left->type, get_element_type(array->type), &kind) ||
 		kind != (test->useOr ? HF_EQUAL : HF_NOT_EQUAL))
-		return NULL;
+		return translate_spelled_out(translation, hf_spell_out_list_test(test));
 	return negate_if(!test->useOr, hf_comparison_make_in(left, array, test->inputcollid));
 }
 
@@ -468,6 +472,8 @@ translate_by_type(HfTranslation *translation, Node *node)
 			return translate_nullif(translation, (NullIfExpr *) node);
 		case T_ScalarArrayOpExpr:
 			return translate_list_test(translation, (ScalarArrayOpExpr *) node);
+		case T_RowCompareExpr:
+			return translate_spelled_out(translation, hf_spell_out_row_comparison((RowCompareExpr *) node));
 		case T_FuncExpr:
 			return translate_function(translation, (FuncExpr *) node);
 		case T_SubscriptingRef:
@@ -551,53 +557,4 @@ hf_translate(const HfTable *table, Node *node)
 	HfTranslation translation = {.table = table};
 
 	return hf_translate_node(&translation, node);
-}
-
-static TypeCacheEntry *
-default_operators(Node *key)
-{
-	return lookup_type_cache(hf_expr_type(exprType(key)),
-							 TYPECACHE_EQ_OPR | TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
-}
-
-bool
-hf_groups_plainly(const SortGroupClause *clause, Node *key)
-{
-	return hf_type_is_scalar(exprType(key)) && clause->eqop == default_operators(key)->eq_opr &&
-		   hf_collation_equals_bytewise(exprCollation(key));
-}
-
-bool
-hf_sorts_plainly(const SortGroupClause *clause, Node *key, bool *descending)
-{
-	const TypeCacheEntry *operators = default_operators(key);
-
-	*descending = clause->sortop == operators->gt_opr;
-	return hf_type_is_scalar(exprType(key)) && (*descending || clause->sortop == operators->lt_opr);
-}
-
-static int64
-row_count(const Node *count, int64 absent, int sqlstate, const char *clause)
-{
-	const Const *constant = (const Const *) count;
-
-	if (count && !IsA(count, Const))
-		return HF_COUNT_UNKNOWN;
-	if (!count || constant->constisnull)
-		return absent;
-	if (DatumGetInt64(constant->constvalue) < 0)
-		ereport(ERROR, (errcode(sqlstate), errmsg("%s must not be negative", clause)));
-	return DatumGetInt64(constant->constvalue);
-}
-
-int64
-hf_translate_offset(const Node *offset)
-{
-	return row_count(offset, 0, ERRCODE_INVALID_ROW_COUNT_IN_RESULT_OFFSET_CLAUSE, "OFFSET");
-}
-
-int64
-hf_translate_limit(const Node *limit)
-{
-	return row_count(limit, -1, ERRCODE_INVALID_ROW_COUNT_IN_LIMIT_CLAUSE, "LIMIT");
 }

@@ -46,7 +46,11 @@ extern HfExpr *hf_translate_column(HfTranslation *translation, const HfTable *ta
 /* Is this an operator of the default btree family, between these types? */
 extern bool hf_find_comparison(Oid opno, Oid left, Oid right, HfExprKind *kind);
 
-/* Does the clause group, or sort, by the type's default operators? */
+/* spell_out.c: the same in AND, OR and plain operators, or NULL. */
+extern Expr *hf_spell_out_list_test(const ScalarArrayOpExpr *test);
+extern Expr *hf_spell_out_row_comparison(const RowCompareExpr *comparison);
+
+/* translate_clause.c: does the clause group, or sort, by the type's default operators? */
 extern bool hf_groups_plainly(const SortGroupClause *clause, Node *key);
 extern bool hf_sorts_plainly(const SortGroupClause *clause, Node *key, bool *descending);
 

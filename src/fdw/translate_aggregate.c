@@ -9,7 +9,6 @@
 
 #include <limits.h>
 
-#include "access/transam.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -174,7 +173,7 @@ finish(HfTranslation *translation, HfExpr *model, Oid function, Expr *filter)
 
 	model->function = function;
 	model->filter = filter ? hf_translate_node(translation, (Node *) filter) : NULL;
-	if (function >= FirstGenbkiObjectId || (filter && !model->filter))
+	if (!hf_is_built_in(function) || (filter && !model->filter))
 		return NULL;
 	if (average)
 		return average_of(model, average);
@@ -243,7 +242,7 @@ hf_translate_window_function(HfTranslation *translation, WindowFunc *function)
 	HfExpr *model = hf_translate_make(HF_CALL, function->wintype,
 									  hf_translate_list(translation, function->args));
 
-	if (!model || function->winfnoid >= FirstGenbkiObjectId)
+	if (!model || !hf_is_built_in(function->winfnoid))
 		return NULL;
 	model->collation = function->inputcollid;
 	model->function = function->winfnoid;

@@ -22,6 +22,7 @@ typedef struct HfEarly
 	/* Of the node at hand. */
 	int depth;	   /* in subqueries */
 	bool guarded;  /* PostgreSQL might not evaluate it for every row */
+	bool distinct; /* PostgreSQL would sort all its values to drop the repeats */
 	Node *partner; /* what it is equated with, if that comes from other rows */
 } HfEarly;
 

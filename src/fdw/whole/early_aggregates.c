@@ -226,7 +226,9 @@ hf_early_aggregate(HfEarly *early, const Aggref *aggregate)
 		early->failed |= !aggregate->aggdistinct && !picks_a_value(aggregate);
 		early->guarded |= aggregate->aggfilter != NULL;
 		final->aggfilter = aggregate->aggfilter;
+		early->distinct = aggregate->aggdistinct != NIL;
 		final->args = (List *) hf_early_on_keys((Node *) final->args, early);
+		early->distinct = false;
 		early->failed |= hf_early_has_column(early, (Node *) final->aggdirectargs);
 	}
 	early->guarded = was_guarded;

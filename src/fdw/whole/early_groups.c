@@ -153,11 +153,11 @@ distinct_values(const HfTable *table, const HfColumn *column)
 }
 
 /*
- * Also false where a function could tell equal values apart, such as 1.0 and 1.00.  A column that
- * is "matched" with other rows is taken to have about their values.
+ * Also false where a function could tell equal values apart, such as 1.0 and 1.00.  "hopeful" gives
+ * a column without statistics the benefit of the doubt.
  */
 static bool
-has_few_values(const HfRequest *request, const HfExpr *expr, bool matched, int *visits)
+has_few_values(const HfRequest *request, const HfExpr *expr, bool hopeful, int *visits)
 {
 	List *sources = expr->args;
 	ListCell *cell;
@@ -173,7 +173,7 @@ has_few_values(const HfRequest *request, const HfExpr *expr, bool matched, int *
 			((HfRequest *) list_nth(request->inputs, expr->from->input))->table, expr->column);
 
 		return expr->column->split_key ||
-			   (matched ? values >= 0 : values > 0 && values <= FEW_VALUES);
+			   (hopeful ? values >= 0 : values > 0 && values <= FEW_VALUES);
 	}
 	if (expr->kind == HF_OUTPUT)
 		foreach(cell, expr->from->selects)
@@ -181,7 +181,7 @@ has_few_values(const HfRequest *request, const HfExpr *expr, bool matched, int *
 				lappend(sources, list_nth(((HfSelect *) lfirst(cell))->outputs, expr->position));
 	foreach(cell, sources)
 	{
-		if (!has_few_values(request, lfirst(cell), matched, visits))
+		if (!has_few_values(request, lfirst(cell), hopeful, visits))
 			return false;
 	}
 	return sources && !hf_type_is_float(expr->type) && expr->type != NUMERICOID &&
@@ -201,7 +201,7 @@ static Node *
 fetch_input(HfEarly *early, Node *expr, const HfRequest *request)
 {
 	early->failed |=
-		!request || !has_few_values(request, linitial(request->outputs), early->partner != NULL, &(int){0});
+		!request || !has_few_values(request, linitial(request->outputs), early->partner || early->distinct, &(int){0});
 	early->inputs = list_append_unique(early->inputs, at_top_level(early, expr));
 	if (early->partner)
 		early->matched = list_append_unique_ptr(early->matched, early->partner);

@@ -71,10 +71,12 @@ is_nullable_record(const Var *var)
 static bool
 is_call(Node *node)
 {
+	if (IsA(node, Aggref))
+		return ((Aggref *) node)->aggdistinct && ((Aggref *) node)->aggtype != INT8OID;
 	if (IsA(node, OpExpr))
 		return OidIsValid(((OpExpr *) node)->inputcollid) &&
 			   !op_mergejoinable(((OpExpr *) node)->opno, TEXTOID) && contain_var_clause(node);
-	return (IsA(node, FuncExpr) || IsA(node, CoerceViaIO) || IsA(node, SubLink)) &&
+	return (IsA(node, FuncExpr) || IsA(node, CoerceViaIO) || IsA(node, SubLink) || IsA(node, RowExpr)) &&
 		   contain_vars_of_level(node, 0);
 }
 

@@ -234,7 +234,7 @@ write_sum(HfSql *sql, const HfExpr *sum)
 		return;
 	}
 	hf_sql_write(sql, ", ");
-	hf_sql_aggregate_call(sql, "max", sum, "term_size(%e, -1)", term);
+	hf_sql_aggregate_call(sql, "max", sum, "term_size(%e)", term);
 	hf_sql_write(sql, ")");
 }
 

@@ -36,6 +36,12 @@ static const Function functions[] = {
 	{F_FLOOR_FLOAT8, "floor(%e)"},
 	{F_CEIL_FLOAT8, "ceil(%e)"},
 	{F_CEILING_FLOAT8, "ceil(%e)"},
+	{F_ROUND_FLOAT8, "double_round(%e)"},
+	{F_TRUNC_FLOAT8, "trunc(%e)"},
+	{F_INT4AND, "(%e & %e)"},
+	{F_INT8AND, "(%e & %e)"},
+	{F_INT4OR, "(%e | %e)"},
+	{F_INT8OR, "(%e | %e)"},
 	{F_DATE_PL_INTERVAL, "(CAST(%e AS TIMESTAMP) + %e)"},
 	{F_DATE_MI_INTERVAL, "(CAST(%e AS TIMESTAMP) - %e)"},
 	{F_TIMESTAMP_PL_INTERVAL, "(%e + %e)"},
@@ -243,13 +249,19 @@ hf_sql_call(HfSql *sql, const HfExpr *call)
 			break;
 		case F_TEXTREGEXEQ:
 		case F_BPCHARREGEXEQ:
-			hf_sql_regex_match(sql, call);
+		case F_TEXTICREGEXEQ:
+			hf_sql_regex_match(sql, call, call->function == F_TEXTICREGEXEQ);
 			break;
 		case F_TEXTREGEXNE:
 		case F_BPCHARREGEXNE:
+		case F_TEXTICREGEXNE:
 			hf_sql_write(sql, "(NOT ");
-			hf_sql_regex_match(sql, call);
+			hf_sql_regex_match(sql, call, call->function == F_TEXTICREGEXNE);
 			hf_sql_write(sql, ")");
+			break;
+		case F_MD5_TEXT:
+			hf_sql_require(sql, GetDatabaseEncoding() == PG_UTF8);
+			hf_sql_write(sql, "md5(%e)", hf_expr_arg(call, 0));
 			break;
 		case F_SPLIT_PART:
 			write_split_part(sql, call);

@@ -138,7 +138,7 @@ extern const HfExpr *hf_null_witness(const HfExpr *value);
 extern int32 hf_element_typmod(const HfExpr *pick);
 
 /* regex.c */
-extern void hf_sql_regex_match(HfSql *sql, const HfExpr *call);
+extern void hf_sql_regex_match(HfSql *sql, const HfExpr *call, bool ignores_case);
 
 /* condition.c */
 extern bool hf_sql_later_can_fail(List *arms);
