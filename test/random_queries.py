@@ -21,11 +21,12 @@ FORMS = {
         "({int} + {int})", "({int} - {int})", "({int} * {int})", "({int} / {int})",
         "({int} % {int})", "(- {int})", "abs({int})", "{int}::int8", "{int}::int2",
         "length({text})", "strpos({text}, {text})", "greatest({int}, {int})", "{numeric}::int8", "({date} - {date})", "{bool}::int",
+        "{float}::int8", "({int}::int8 & 6)", "({int}::text || ' ')::int8",
     ],
     "float": [
         "({float} + {float})", "({float} * {float})", "({float} / {float})", "({float} - {int})",
         "abs({float})", "{int}::float8", "{int}::float4", "{numeric}::float8",
-        "date_part('doy', {time})",
+        "date_part('doy', {time})", "round({float})", "{numeric}::text::float8",
     ],
     "numeric": [
         "({numeric} + {numeric})", "({numeric} - {int})", "({numeric} * {numeric})",
@@ -33,11 +34,11 @@ FORMS = {
         *[f"extract({field} FROM {{date}})" for field in [*FIELDS, "dow", "isodow"]],
         "extract(hour FROM {time})", "({numeric} / nullif({numeric}, 0))", "({numeric} / 7)",
         "({numeric} % 0.3)", "round({numeric}, 1)", "round({numeric})", "trunc({numeric}, 2)",
-        "floor({numeric})", "{numeric}::numeric(30, 1)",
+        "floor({numeric})", "{numeric}::numeric(30, 1)", "({numeric} || 'e-2')::numeric",
     ],
     "text": [
         "({text} || {text})", "substr({text}, 2)", "substr({text}, 1, 2)", "lower({text})",
-        "upper({text})", "trim({text})", "left({text}, i1)", "right({text}, i1)", "md5({text})",
+        "upper({text})", "trim({text})", "left({text}, i1)", "right({text}, i1)", "md5({text})", "initcap({text})",
         "replace({text}, {text}, 'x')", "concat({text}, c)", "{int}::text",
         "split_part({text}, 'a', 2)", "split_part({text} || '..', '.', -2)", "{numeric}::text",
     ],
@@ -49,7 +50,8 @@ FORMS = {
     "bool": [
         "({bool} AND {bool})", "({bool} OR {bool})", "(NOT {bool})", "({bool} IS NOT FALSE)",
         "({text} LIKE 'a%')", "({text} NOT LIKE '%_b')", "(c = 'a')", "(c LIKE '%  ')",
-        "({text} ILIKE 'A%')", "({text} ~ '^[a-c]. ?$|\\d')",
+        "({text} ILIKE 'A%')", "({text} ~ '^[a-c]. ?$|\\d')", "({text} ~* '^b|a$')",
+        "(({int}, {text}) >= ({int}, {text}))", "({text} LIKE ANY (ARRAY['a%', '_']))",
     ],
 }  # fmt: skip
 # The engine has none of these, but can group by their inputs.
@@ -57,7 +59,7 @@ LOCAL_KEYS = [
     "to_char({date}, 'YY-MM')",
     "date_trunc('month', {date})",
     "to_hex({int})",
-    "md5(region)",
+    "initcap(region)",
 ]
 COMPARABLE = [(kind, kind) for kind in LEAVES]
 COMPARABLE += [("int", "numeric"), ("float", "int"), ("date", "time"), ("time", "date")]

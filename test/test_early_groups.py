@@ -194,12 +194,34 @@ def test_privileges_and_row_security_hold_on_both_sides(local):
 
 def test_random_groupings_over_local_tables(local):
     rng = random.Random(os.environ.get("HIVEFED_SEED", 1))
-    remote = ["t", "t_orc t", "(SELECT * FROM t WHERE i1 < 7) t", "(t LEFT JOIN nothing USING (id, price, s)) t"]
-    joins = ["i4 = k", "i1 = k AND weight > 0", "i8 = k AND b", "d = day", "d > day", "yr = k + 2019"]
+    remote = [
+        "t",
+        "t_orc t",
+        "(SELECT * FROM t WHERE i1 < 7) t",
+        "(t LEFT JOIN nothing USING (id, price, s)) t",
+    ]
+    joins = [
+        "i4 = k",
+        "i1 = k AND weight > 0",
+        "i8 = k AND b",
+        "d = day",
+        "d > day",
+        "yr = k + 2019",
+    ]
     conditions = ["b", "name <> 'one'", "price > 1", "b OR mood = 'low'", "name IS NULL", "true"]
     conditions += ["region IN (SELECT region FROM places)", "to_char(d, 'DD') = '01'", "k = 1"]
     keys = ["name", "mood", "region", "b", "k", "i2", "name || region", "coalesce(day, d)"]
-    terms = ["price", "k", "i2", "weight", "rate * weight", "k * big", "k + i2", "free", "price - rate"]
+    terms = [
+        "price",
+        "k",
+        "i2",
+        "weight",
+        "rate * weight",
+        "k * big",
+        "k + i2",
+        "free",
+        "price - rate",
+    ]
     terms += ["CASE WHEN name < 'p' THEN i8 END", "CASE WHEN b THEN weight ELSE price END"]
 
     def aggregate():

@@ -97,7 +97,7 @@ def test_abandoned_and_failed_scans_leak_no_descriptors(db):
     db.value("SELECT count(*) FROM numbers")
     before = descriptors(engine_of(db))
     for _ in range(20):
-        db.rows("SELECT * FROM numbers WHERE md5(s) > 'f' LIMIT 1")
+        db.rows("SELECT * FROM numbers WHERE md5(initcap(s)) > 'f' LIMIT 1")
         db.error("SELECT 1 / (n - n) FROM numbers")
     sockets = [fd for fd in Path(f"/proc/{db.pid}/fd").iterdir() if "socket" in os.readlink(fd)]
     assert len(sockets) == 2  # the client's, and the engine's control socket
@@ -133,7 +133,7 @@ def test_backend_memory_does_not_follow_the_result(db):
 
     db.execute("SET max_parallel_workers_per_gather = 0; SET jit = off")
     before = peak_kilobytes()
-    assert db.value("SELECT count(md5(s)) FROM numbers") == ROWS
+    assert db.value("SELECT count(initcap(s)) FROM numbers") == ROWS
     assert peak_kilobytes() - before < 10_000
 
 

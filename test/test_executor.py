@@ -247,7 +247,7 @@ def test_row_security_runs_before_the_users_conditions(db, hive):
     db.execute(
         f"""{LEAK}; CREATE TABLE guarded (i4 int, s text, region text) PARTITION BY LIST (s);
             ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
-            CREATE POLICY visible ON guarded USING (md5(region || i4) = md5('a1'));
+            CREATE POLICY visible ON guarded USING (initcap(region || i4) = initcap('a1'));
             GRANT SELECT ON guarded TO {role}; GRANT pg_read_server_files TO {role};
             CREATE USER MAPPING FOR {role} SERVER hive OPTIONS (password_required 'false')"""
     )

@@ -247,7 +247,7 @@ def test_nondeterministic_collation(db):
 
 
 def test_weaker_condition_is_pushed_and_checked_again(db):
-    (query,) = where(["(i4 = 1 AND s ~* 'a') OR i4 = 2"])
+    (query,) = where(["(i4 = 1 AND s ~* '[a]') OR i4 = 2"])
     (scan,) = db.foreign_scans(query)
     assert 'WHERE (("i4" = 1) OR ("i4" = 2))' in scan["Engine SQL"]
     assert "Filter" in scan
@@ -338,9 +338,9 @@ def test_grouping(db):
 def test_grouping_that_stays(db):
     queries = [
         'SELECT min(s COLLATE "en-x-icu") FROM t',
-        "SELECT stddev(f8) FROM t WHERE f8 = 2",
+        "SELECT corr(f8, id) FROM t WHERE f8 = 2",
         "SELECT sum(f4) FROM t WHERE f4 = 0",
-        "SELECT count(*) FROM t WHERE s ~* 'a'",
+        "SELECT count(*) FROM t WHERE s ~* '[a]'",
         "SELECT current_user, count(*) FROM nothing GROUP BY 1",
         "SELECT count(*) FROM t WHERE i4 IN (SELECT g FROM generate_series(1, 2) g) OR b",
     ]
@@ -365,7 +365,7 @@ def test_order_and_limit(db):
 def test_order_and_limit_that_stay(db):
     queries = [
         "SELECT id FROM t ORDER BY s, id LIMIT 5",
-        "SELECT id FROM t WHERE s ~* 'a' ORDER BY id LIMIT 5",
+        "SELECT id FROM t WHERE s ~* '[a]' ORDER BY id LIMIT 5",
         "SELECT i4 FROM t ORDER BY i4 FETCH FIRST 2 ROWS WITH TIES",
         "SELECT generate_series(1, 2), id FROM t ORDER BY id LIMIT 3",
         "SELECT id, rank() OVER (ORDER BY s) FROM t ORDER BY id LIMIT 3",
@@ -384,7 +384,7 @@ def test_limit_above_a_local_join_is_not_pushed(db):
 
 
 def test_only_needed_columns_are_fetched(db):
-    (scan,) = db.foreign_scans("SELECT id FROM t WHERE i4 = 1 AND s ~* 'a'")
+    (scan,) = db.foreign_scans("SELECT id FROM t WHERE i4 = 1 AND s ~* '[a]'")
     assert scan["Engine SQL"] == 'SELECT "id", "s" FROM hive_scan(0) WHERE ("i4" = 1)'
 
 

@@ -77,9 +77,9 @@ clipped(Oid type, Datum value)
 	if ((type != TEXTOID && type != BYTEAOID) || VARSIZE_ANY_EXHDR(bytes) <= WIDEST_SAMPLED)
 		return value;
 	return PointerGetDatum(cstring_to_text_with_len(
-		VARDATA_ANY(bytes), type == TEXTOID
-								? pg_mbcliplen(VARDATA_ANY(bytes), WIDEST_SAMPLED + 1, WIDEST_SAMPLED)
-								: WIDEST_SAMPLED));
+		VARDATA_ANY(bytes),
+		type == TEXTOID ? pg_mbcliplen(VARDATA_ANY(bytes), WIDEST_SAMPLED + 1, WIDEST_SAMPLED)
+						: WIDEST_SAMPLED));
 }
 
 static void
@@ -126,7 +126,7 @@ acquire_sample(Relation relation, int level, HeapTuple *rows, int capacity, doub
 					 .values = palloc0(sizeof(Datum) * request.table->ncolumns),
 					 .isnull = palloc(request.table->ncolumns),
 					 .context = caller,
-.rows = rows,
+					 .rows = rows,
 					 .capacity = capacity,
 					 .to_skip = -1};
 

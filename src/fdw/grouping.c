@@ -65,8 +65,12 @@ hf_expand_average(const Aggref *aggregate)
 
 	/* Unlike a sum, an average starts from 0, and so is never -0. */
 	if (average->sum_type == FLOAT8OID)
-		return call(F_FLOAT8DIV, FLOAT8OID,
-					list_make2(call(F_FLOAT8PL, FLOAT8OID, list_make2(sum, makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8), Float8GetDatum(0), false, FLOAT8PASSBYVAL))), implicit_cast(F_FLOAT8_INT8, FLOAT8OID, count)));
+		return call(
+			F_FLOAT8DIV, FLOAT8OID,
+			list_make2(call(F_FLOAT8PL, FLOAT8OID,
+							list_make2(sum, makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
+													  Float8GetDatum(0), false, FLOAT8PASSBYVAL))),
+					   implicit_cast(F_FLOAT8_INT8, FLOAT8OID, count)));
 	if (average->sum_type == INT8OID)
 		sum = implicit_cast(F_NUMERIC_INT8, NUMERICOID, sum);
 	return call(F_NUMERIC_DIV, NUMERICOID,

@@ -18,7 +18,8 @@ typedef struct Search
 static bool
 passes(Node *node, void *search)
 {
-	return node && (((Search *) search)->test(node) || expression_tree_walker(node, passes, search));
+	return node &&
+		   (((Search *) search)->test(node) || expression_tree_walker(node, passes, search));
 }
 
 bool

@@ -18,7 +18,8 @@ apply(Oid opno, Oid collation, void *left, void *right)
 	return make_opclause(opno, BOOLOID, false, left, right, InvalidOid, collation);
 }
 
-/* As "s LIKE ANY (ARRAY['a%', 'b%'])".  A parameter's array would change the form with its value. */
+/* As "s LIKE ANY (ARRAY['a%', 'b%'])".  A parameter's array would change the form with its value.
+ */
 Expr *
 hf_spell_out_list_test(const ScalarArrayOpExpr *test)
 {

@@ -473,7 +473,8 @@ translate_by_type(HfTranslation *translation, Node *node)
 		case T_ScalarArrayOpExpr:
 			return translate_list_test(translation, (ScalarArrayOpExpr *) node);
 		case T_RowCompareExpr:
-			return translate_spelled_out(translation, hf_spell_out_row_comparison((RowCompareExpr *) node));
+			return translate_spelled_out(translation,
+										 hf_spell_out_row_comparison((RowCompareExpr *) node));
 		case T_FuncExpr:
 			return translate_function(translation, (FuncExpr *) node);
 		case T_SubscriptingRef:

@@ -34,14 +34,16 @@ raise_fault(duckdb_function_info info, Fault fault)
 
 /*
  * Defines a strict function of "a" and "b", which are one for a single argument.  "value" must be
- * safe for any bits, as NULL rows are computed too; "fault" is only asked where the quick test "suspect" holds.
+ * safe for any bits, as NULL rows are computed too; "fault" is only asked where the quick test
+ * "suspect" holds.
  */
-#define FUNCTION(name, type, value, suspect, fault)                                         \
+#define FUNCTION(name, type, value, suspect, fault)                                                \
 	static void name(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)     \
 	{                                                                                              \
 		typedef type Number;                                                                       \
 		const Number *left = hf_argument_values(input, 0);                                         \
-		const Number *right = hf_argument_values(input, duckdb_data_chunk_get_column_count(input) - 1); \
+		const Number *right =                                                                      \
+			hf_argument_values(input, duckdb_data_chunk_get_column_count(input) - 1);              \
 		Number *results = duckdb_vector_get_data(output);                                          \
 		uint64_t *validity = hf_propagate_nulls(input, output);                                    \
 		idx_t rows = duckdb_data_chunk_get_size(input);                                            \
@@ -81,10 +83,9 @@ quotient_fault(double a, double b, double result)
 }
 
 #define FLOAT_FUNCTIONS(type)                                                                      \
-	FUNCTION(add_##type, type, a + b, isinf(result), sum_fault(a, b, result))               \
-	FUNCTION(subtract_##type, type, a - b, isinf(result), sum_fault(a, b, result))          \
-	FUNCTION(multiply_##type, type, (a * b), !isnormal(result),                             \
-					product_fault(a, b, result))                                                   \
+	FUNCTION(add_##type, type, a + b, isinf(result), sum_fault(a, b, result))                      \
+	FUNCTION(subtract_##type, type, a - b, isinf(result), sum_fault(a, b, result))                 \
+	FUNCTION(multiply_##type, type, (a * b), !isnormal(result), product_fault(a, b, result))       \
 	FUNCTION(divide_##type, type, a / b, !isnormal(result), quotient_fault(a, b, result))
 
 FLOAT_FUNCTIONS(float)
@@ -98,8 +99,7 @@ division_fault(int64_t a, int64_t b)
 	return a == INT64_MIN && b == -1 ? BIGINT_OVERFLOW : NO_FAULT;
 }
 
-FUNCTION(divide_bigint, int64_t, division_fault(a, b) ? 0 : a / b, true,
-				division_fault(a, b))
+FUNCTION(divide_bigint, int64_t, division_fault(a, b) ? 0 : a / b, true, division_fault(a, b))
 FUNCTION(modulo_bigint, int64_t, division_fault(a, b) ? 0 : a % b, b == 0, DIVISION_BY_ZERO)
 
 /*
@@ -111,7 +111,10 @@ FUNCTION(checked_sum, double, b < 0 ? -0.0 : a, isinf(result), sum_fault(b, b, r
 
 FUNCTION(round_double, double, rint(a), false, NO_FAULT)
 
-#define ON_ONE(name, body) {{name, DUCKDB_TYPE_DOUBLE, {DUCKDB_TYPE_DOUBLE}}, body}
+#define ON_ONE(name, body)                                                                         \
+	{                                                                                              \
+		{name, DUCKDB_TYPE_DOUBLE, {DUCKDB_TYPE_DOUBLE}}, body                                     \
+	}
 #define ON(type, name, body)                                                                       \
 	{                                                                                              \
 		{name, DUCKDB_TYPE_##type, {DUCKDB_TYPE_##type, DUCKDB_TYPE_##type}}, body, true           \
@@ -127,6 +130,7 @@ const HfFunction hf_arithmetic_functions[] = {ON(FLOAT, "real_add", add_float),
 											  ON(DOUBLE, "double_divide", divide_double),
 											  ON(BIGINT, "integer_divide", divide_bigint),
 											  ON(BIGINT, "integer_modulo", modulo_bigint),
-											  ON_ONE("term_size", term_size), ON_ONE("double_round", round_double),
-ON(DOUBLE, "checked_sum", checked_sum),
+											  ON_ONE("term_size", term_size),
+											  ON_ONE("double_round", round_double),
+											  ON(DOUBLE, "checked_sum", checked_sum),
 											  {{NULL}}};

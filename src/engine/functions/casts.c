@@ -80,10 +80,10 @@ take_base(Cast *cast)
 static inline int
 digit_at(const char *at, const char *end, int base)
 {
-	int digit = at == end					? -1
+	int digit = at == end					  ? -1
 				: (unsigned) (*at - '0') < 10 ? *at - '0'
-				: base == 16				? g_ascii_xdigit_value(*at)
-											: -1;
+				: base == 16				  ? g_ascii_xdigit_value(*at)
+											  : -1;
 
 	return digit < base ? digit : -1;
 }
@@ -213,7 +213,7 @@ PARSE_FLOAT(double, strtod)
 	static Outcome parse_##name(Cast *cast)                                                        \
 	{                                                                                              \
 		int64_t value = 0;                                                                         \
-		Outcome outcome = parse_whole(cast, greatest, &value);                                   \
+		Outcome outcome = parse_whole(cast, greatest, &value);                                     \
 		((type *) cast->values)[cast->row] = (type) value;                                         \
 		return outcome;                                                                            \
 	}
@@ -226,7 +226,8 @@ static void
 raise_outcome(duckdb_function_info info, Outcome outcome, const char *type, HfField text)
 {
 	g_autofree char *whole = g_strndup(text.at, hf_field_length(text));
-	g_autofree char *shown = g_utf8_substring(whole, 0, MIN(g_utf8_strlen(whole, -1), SHOWN_CHARACTERS));
+	g_autofree char *shown =
+		g_utf8_substring(whole, 0, MIN(g_utf8_strlen(whole, -1), SHOWN_CHARACTERS));
 	g_autoptr(GError) error = NULL;
 	g_autofree char *packed = NULL;
 
@@ -293,6 +294,10 @@ BODY(numeric, "numeric")
 			text_to_##name, true                                                                   \
 	}
 
-const HfFunction hf_cast_functions[] = {
-	TO(smallint, SMALLINT), TO(integer, INTEGER), TO(bigint, BIGINT), TO(float, FLOAT),
-	TO(double, DOUBLE),		TO(numeric, BLOB),	  {{NULL}}};
+const HfFunction hf_cast_functions[] = {TO(smallint, SMALLINT),
+										TO(integer, INTEGER),
+										TO(bigint, BIGINT),
+										TO(float, FLOAT),
+										TO(double, DOUBLE),
+										TO(numeric, BLOB),
+										{{NULL}}};

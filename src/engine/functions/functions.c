@@ -77,8 +77,8 @@ give_true(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector outp
 }
 
 /* No condition is moved below a column that calls a volatile function. */
-static const HfFunction fence[] = {
-	{{"fence", DUCKDB_TYPE_BOOLEAN}, give_true, .is_volatile = true}, {{NULL}}};
+static const HfFunction fence[] = {{{"fence", DUCKDB_TYPE_BOOLEAN}, give_true, .is_volatile = true},
+								   {{NULL}}};
 
 static void
 clear_state(duckdb_function_info info, duckdb_aggregate_state state)
@@ -103,7 +103,7 @@ register_aggregates(duckdb_connection connection, const HfAggregate *aggregate)
 												aggregate->update, aggregate->combine,
 												aggregate->finalize);
 		if (aggregate->destroy)
-		duckdb_aggregate_function_set_destructor(handle, aggregate->destroy);
+			duckdb_aggregate_function_set_destructor(handle, aggregate->destroy);
 		registered = duckdb_register_aggregate_function(connection, handle) == DuckDBSuccess;
 		duckdb_destroy_aggregate_function(&handle);
 	}
@@ -113,7 +113,8 @@ register_aggregates(duckdb_connection connection, const HfAggregate *aggregate)
 bool
 hf_functions_register(duckdb_connection connection)
 {
-	return register_functions(connection, fence) && register_functions(connection, hf_arithmetic_functions) &&
+	return register_functions(connection, fence) &&
+		   register_functions(connection, hf_arithmetic_functions) &&
 		   register_functions(connection, hf_cast_functions) &&
 		   register_functions(connection, hf_like_functions) &&
 		   register_functions(connection, hf_locale_functions) &&

@@ -53,7 +53,8 @@ void
 hf_number_encode(const HfNumber *number, GString *bytes)
 {
 	size_t limbs = mpz_size(number->unscaled);
-	HfNumberHeader header = {(int16_t) number->scale, (int16_t) (mpz_sgn(number->unscaled) * (int) limbs)};
+	HfNumberHeader header = {(int16_t) number->scale,
+							 (int16_t) (mpz_sgn(number->unscaled) * (int) limbs)};
 
 	g_string_set_size(bytes, sizeof(header) + limbs * sizeof(mp_limb_t));
 	memcpy(mempcpy(bytes->str, &header, sizeof(header)), mpz_limbs_read(number->unscaled),

@@ -200,8 +200,8 @@ hf_early_fetch(HfEarly *early, void *expr)
 static Node *
 fetch_input(HfEarly *early, Node *expr, const HfRequest *request)
 {
-	early->failed |=
-		!request || !has_few_values(request, linitial(request->outputs), early->partner || early->distinct, &(int){0});
+	early->failed |= !request || !has_few_values(request, linitial(request->outputs),
+												 early->partner || early->distinct, &(int){0});
 	early->inputs = list_append_unique(early->inputs, at_top_level(early, expr));
 	if (early->partner)
 		early->matched = list_append_unique_ptr(early->matched, early->partner);

@@ -219,8 +219,7 @@ filtered_tree(const HfRelation *side)
 
 	if (!conditions)
 		return side->joined->tree;
-	return (Node *) makeFromExpr(list_make1(side->joined->tree),
-								 hf_conjunction(conditions));
+	return (Node *) makeFromExpr(list_make1(side->joined->tree), hf_conjunction(conditions));
 }
 
 /* The sides' own conditions go above the join where that means the same, or else into ON. */

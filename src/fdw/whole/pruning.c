@@ -88,7 +88,8 @@ with_known(List *known, List *conditions)
 	known = list_copy(known);
 	foreach(cell, conditions)
 	{
-		if (!hf_contains(lfirst(cell), is_unrepeatable) && !contain_volatile_functions(lfirst(cell)))
+		if (!hf_contains(lfirst(cell), is_unrepeatable) &&
+			!contain_volatile_functions(lfirst(cell)))
 			known = lappend(known, without_nulling_joins(lfirst(cell), NULL));
 	}
 	return known;

@@ -76,7 +76,8 @@ is_call(Node *node)
 	if (IsA(node, OpExpr))
 		return OidIsValid(((OpExpr *) node)->inputcollid) &&
 			   !op_mergejoinable(((OpExpr *) node)->opno, TEXTOID) && contain_var_clause(node);
-	return (IsA(node, FuncExpr) || IsA(node, CoerceViaIO) || IsA(node, SubLink) || IsA(node, RowExpr)) &&
+	return (IsA(node, FuncExpr) || IsA(node, CoerceViaIO) || IsA(node, SubLink) ||
+			IsA(node, RowExpr)) &&
 		   contain_vars_of_level(node, 0);
 }
 

@@ -383,7 +383,8 @@ hf_sql_expression(HfSql *sql, const HfExpr *expr)
 			hf_sql_write(sql, "%f", hf_expr_arg(expr, 0));
 			break;
 		case HF_ROOT:
-			hf_sql_write(sql, expr->type == FLOAT8OID ? "sqrt(%e)" : "numeric_root(%x)", hf_expr_arg(expr, 0));
+			hf_sql_write(sql, expr->type == FLOAT8OID ? "sqrt(%e)" : "numeric_root(%x)",
+						 hf_expr_arg(expr, 0));
 			break;
 		case HF_SCALE:
 			hf_sql_scale(sql, hf_expr_arg(expr, 0));

@@ -60,7 +60,8 @@ hf_sql_regex_match(HfSql *sql, const HfExpr *call, bool ignores_case)
 		"the engine only has the plainest regular expressions, as constants");
 	if (!sql->refused && ignores_case)
 		text = in_either_case(text, call->collation);
-	hf_sql_require_for(sql, text != NULL, "the engine ignores case only in ASCII, outside brackets");
+	hf_sql_require_for(sql, text != NULL,
+					   "the engine ignores case only in ASCII, outside brackets");
 
 	/* The parentheses keep DuckDB from rewriting it as LIKE. */
 	if (!sql->refused)
