@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-#include "solr/cluster.h"
 #include "solr/groups.h"
 
 #define MAX_BUCKETS 1000000

@@ -28,7 +28,7 @@ typedef struct HfSolrClient
 	HfHttpClient *http;
 	HfKerberos *kerberos; /* NULL without */
 	bool is_standalone;	  /* false until a reply has shown it */
-	List *collections;	  /* what schema.c remembers */
+	List *collections;	  /* what collection.c remembers */
 } HfSolrClient;
 
 /* A reply in javabin. */

@@ -21,15 +21,26 @@ List *
 hf_solr_aliased(HfSolrClient *client, const char *name)
 {
 	const char *listed = hf_json_string(aliases(client), name);
-	List *names = NIL;
+	List *names = hf_split_commas(listed ? listed : "");
+	ListCell *cell;
 
-	for (char *rest = listed ? pstrdup(listed) : NULL; rest;)
+	foreach(cell, names)
 	{
-		names = lappend(names, strsep(&rest, ","));
-		if (!hf_solr_is_index_name(llast(names)))
+		if (!hf_solr_is_index_name(lfirst(cell)))
 			hf_javabin_malformed();
 	}
 	return names;
+}
+
+static List *
+strings_in(HfJson *array)
+{
+	List *strings = hf_json_elements(array);
+	ListCell *cell;
+
+	foreach(cell, strings)
+		lfirst(cell) = pstrdup(json_object_get_string(lfirst(cell)) ?: "");
+	return strings;
 }
 
 List *
@@ -44,12 +55,10 @@ hf_solr_collection_names(HfSolrClient *client)
 			hf_solr_parse(hf_solr_get(client, "admin/cores?indexInfo=false")), "status"));
 
 	names = hf_json_names(aliases(client));
-	foreach(cell, hf_json_elements(hf_json_member(collections, "collections")))
+	foreach(cell, strings_in(hf_json_member(collections, "collections")))
 	{
-		const char *name = json_object_get_string(lfirst(cell));
-
-		if (name && hf_solr_is_index_name(name) && !hf_solr_is_listed(names, name))
-			names = lappend(names, pstrdup(name));
+		if (!hf_solr_is_listed(names, lfirst(cell)))
+			names = lappend(names, lfirst(cell));
 	}
 	return names;
 }
@@ -77,19 +86,15 @@ choose_replica(HfJson *replicas, List *live_nodes)
 {
 	HfJson *chosen = NULL;
 	ListCell *name;
-	ListCell *node;
 
 	foreach(name, hf_json_names(replicas))
 	{
 		HfJson *replica = hf_json_member(replicas, lfirst(name));
+		const char *node = hf_json_string(replica, "node_name");
 
-		foreach(node, live_nodes)
-		{
-			if (lfirst(node) && member_is(replica, "state", "active") &&
-				member_is(replica, "node_name", json_object_get_string(lfirst(node))) &&
-				(!chosen || member_is(replica, "leader", "true")))
-				chosen = replica;
-		}
+		if ((!chosen || member_is(replica, "leader", "true")) &&
+			member_is(replica, "state", "active") && node && hf_solr_is_listed(live_nodes, node))
+			chosen = replica;
 	}
 	return chosen;
 }
@@ -193,7 +198,7 @@ active_shards(HfSolrClient *client, const char *collection, bool only_written)
 	HfJson *cluster = hf_json_member(status, "cluster");
 	const char *aliased = hf_json_string(hf_json_member(cluster, "aliases"), collection);
 	HfJson *members = hf_json_member(cluster, "collections");
-	List *live_nodes = hf_json_elements(hf_json_member(cluster, "live_nodes"));
+	List *live_nodes = strings_in(hf_json_member(cluster, "live_nodes"));
 	List *found = NIL;
 	ListCell *member;
 	ListCell *name;
@@ -273,6 +278,28 @@ hf_solr_successors(HfSolrClient *client, const HfSolrShard *shard)
 		hf_solr_raise_incomplete(client, psprintf("Shard \"%s\" of collection \"%s\" is gone.",
 												  shard->name, shard->collection));
 	return found;
+}
+
+List *
+hf_solr_used_names(HfSolrClient *client, const char *collection)
+{
+	List *names = NIL;
+
+	for (List *shards = hf_solr_shards(client, collection); shards;
+		 shards = list_delete_first(shards))
+	{
+		const HfSolrShard *shard = linitial(shards);
+		HfHttpCall *call = hf_solr_start_get(
+			client, psprintf("%s/admin/luke?numTerms=0&distrib=false", shard->core));
+
+		if (hf_solr_is_missed(shard, call))
+			shards = list_concat(shards, hf_solr_successors(client, shard));
+		else
+			names =
+				list_concat(names, hf_json_names(hf_json_member(
+									   hf_solr_parse(hf_solr_receive(client, call)), "fields")));
+	}
+	return names;
 }
 
 HfSolrReply *

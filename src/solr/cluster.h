@@ -55,6 +55,9 @@ extern bool hf_solr_is_missed(const HfSolrShard *shard, HfHttpCall *call);
 /* The shards that now hold a part's documents.  Waits first, if it has been missed before. */
 extern List *hf_solr_successors(HfSolrClient *client, const HfSolrShard *shard);
 
+/* The names of all fields that documents have or once had; those of several shards repeatedly. */
+extern List *hf_solr_used_names(HfSolrClient *client, const char *collection);
+
 /* Stands for all shards: Solr itself gathers their answers. */
 extern HfSolrShard *hf_solr_whole(const HfSolrClient *client, const char *collection);
 

@@ -45,12 +45,9 @@ check_url(const char *name, const char *value)
 static void
 check_token(const char *name, const char *value)
 {
-	for (const char *c = value; *c; c++)
-	{
-		if (*c <= ' ' || *c > '~')
-			reject_unseen(
-				name, "It must be printable ASCII without spaces, and without the word Bearer.");
-	}
+	if (hf_matches("[^!-~]", value))
+		reject_unseen(name,
+					  "It must be printable ASCII without spaces, and without the word Bearer.");
 }
 
 static void

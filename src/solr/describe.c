@@ -6,7 +6,6 @@
 
 #include "utils/lsyscache.h"
 
-#include "solr/cluster.h"
 #include "solr/describe.h"
 #include "solr/source.h"
 

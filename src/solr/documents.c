@@ -18,7 +18,6 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "solr/cluster.h"
 #include "solr/readers.h"
 #include "solr/rows.h"
 

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "solr/cluster.h"
 #include "solr/readers.h"
 #include "solr/rows.h"
 

@@ -13,7 +13,6 @@
 
 #include "core/progress.h"
 #include "core/spool.h"
-#include "solr/cluster.h"
 #include "solr/pending.h"
 #include "solr/sender.h"
 

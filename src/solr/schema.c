@@ -6,36 +6,15 @@
 
 #include <glib.h>
 
-#include "access/xact.h"
-#include "utils/memutils.h"
-#include "utils/timestamp.h"
-
 #include "solr/schema.h"
-
-#define ESTIMATE_LIFE_MS 60000
 
 struct HfSolrSchema
 {
-	MemoryContext context;
-	const char *text; /* as the server sent it, to notice a change */
-	HfJson *definition;
-
-	/* With the properties that they take from their types. */
-	HfJson *fields;
-	HfJson *patterns;
+	List *fields;		/* HfSolrFields, by name */
+	List *patterns;		/* likewise, the dynamic ones in Solr's order */
+	List *copy_targets; /* names and patterns */
+	const char *key;	/* may be NULL */
 };
-
-typedef struct Collection
-{
-	const char *name;
-	HfSolrSchema *schema; /* NULL until it is needed */
-	TimestampTz checked;  /* the start of the last statement that did */
-	bool is_alias;
-	int64 documents;
-	TimestampTz counted;
-	HfSolrLayout layout;
-	TimestampTz surveyed;
-} Collection;
 
 static const struct
 {
@@ -51,83 +30,6 @@ static const struct
 	{"TrieDateField", HF_SOLR_DATE},
 };
 
-static Collection *
-remembered(HfSolrClient *client, const char *name)
-{
-	MemoryContext caller;
-	Collection *collection;
-	ListCell *cell;
-
-	foreach(cell, client->collections)
-	{
-		if (strcmp(((Collection *) lfirst(cell))->name, name) == 0)
-			return lfirst(cell);
-	}
-	caller = MemoryContextSwitchTo(client->context);
-	collection = palloc0(sizeof(Collection));
-	collection->name = pstrdup(name);
-	client->collections = lappend(client->collections, collection);
-	MemoryContextSwitchTo(caller);
-	return collection;
-}
-
-static HfJson *
-fetch_part(HfSolrClient *client, const char *collection, const char *path, const char *member)
-{
-	return hf_json_member(hf_solr_parse(hf_solr_get(client, psprintf("%s/%s", collection, path))),
-						  member);
-}
-
-static HfSolrSchema *
-load_schema(HfSolrClient *client, const char *collection, const char *text)
-{
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "hivefed Solr schema", ALLOCSET_SMALL_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	HfSolrSchema *schema = palloc0(sizeof(HfSolrSchema));
-
-	schema->context = context;
-	schema->text = pstrdup(text);
-	schema->definition = hf_json_member(hf_solr_parse(text), "schema");
-	if (!schema->definition)
-		hf_javabin_malformed();
-	schema->fields = fetch_part(client, collection, "schema/fields?showDefaults=true", "fields");
-	schema->patterns =
-		fetch_part(client, collection, "schema/dynamicfields?showDefaults=true", "dynamicFields");
-	MemoryContextSwitchTo(caller);
-	MemoryContextSetParent(context, client->context);
-	return schema;
-}
-
-HfSolrSchema *
-hf_solr_schema(HfSolrClient *client, const char *name)
-{
-	Collection *collection = remembered(client, name);
-	HfSolrSchema *old = collection->schema;
-	const char *text;
-
-	if (old && collection->checked == GetCurrentStatementStartTimestamp())
-		return old;
-	text = hf_solr_get(client, psprintf("%s/schema", name));
-	if (!old || strcmp(old->text, text) != 0)
-	{
-		collection->is_alias = hf_solr_aliased(client, name) != NIL;
-		collection->schema = load_schema(client, name, text);
-		collection->counted = collection->surveyed = 0;
-		if (old)
-			MemoryContextDelete(old->context);
-	}
-	collection->checked = GetCurrentStatementStartTimestamp();
-	return collection->schema;
-}
-
-List *
-hf_solr_other_members(HfSolrClient *client, const char *name)
-{
-	return remembered(client, name)->is_alias ? list_copy_tail(hf_solr_aliased(client, name), 1)
-											  : NIL;
-}
-
 /* A pattern has one star, at its start or its end. */
 static bool
 matches(const char *pattern, const char *name)
@@ -142,80 +44,47 @@ matches(const char *pattern, const char *name)
 	return strcmp(name, pattern) == 0;
 }
 
-/* The first with the longest match, as in Solr. */
 static HfJson *
-find_entry(HfJson *entries, const char *member, const char *name)
+type_of(HfJson *field, List *types)
 {
-	HfJson *best = NULL;
-	size_t longest = 0;
+	const char *name = hf_json_string(field, "type");
 	ListCell *cell;
 
-	foreach(cell, hf_json_elements(entries))
+	foreach(cell, name ? types : NIL)
 	{
-		const char *pattern = hf_json_string(lfirst(cell), member);
-
-		if (pattern && strlen(pattern) > longest && matches(pattern, name))
-		{
-			best = lfirst(cell);
-			longest = strlen(pattern);
-		}
+		if (strcmp(hf_json_string(lfirst(cell), "name") ?: "", name) == 0)
+			return lfirst(cell);
 	}
-	return best;
-}
-
-static HfJson *
-type_of(const HfSolrSchema *schema, HfJson *field)
-{
-	const char *type = hf_json_string(field, "type");
-
-	return type ? find_entry(hf_json_member(schema->definition, "fieldTypes"), "name", type) : NULL;
-}
-
-static bool
-has_byte_encoding(HfJson *type)
-{
-	const char *encoding = hf_json_string(type, "vectorEncoding");
-
-	return encoding && pg_strcasecmp(encoding, "BYTE") == 0;
+	return NULL;
 }
 
 /* Without its package; empty for a class that is not Solr's own. */
 static const char *
-class_of(const HfSolrSchema *schema, HfJson *field)
+class_of(HfJson *type)
 {
-	const char *name = hf_json_string(type_of(schema, field), "class");
+	const char *name = hf_json_string(type, "class");
 
 	if (!name || !(matches("solr.*", name) || matches("org.apache.solr.schema.*", name)))
 		return "";
 	return strrchr(name, '.') + 1;
 }
 
-HfSolrField *
-hf_solr_field(const HfSolrSchema *schema, const char *name)
+/* What depends on the full name is left to hf_solr_field(). */
+static HfSolrField *
+make_field(HfJson *entry, HfJson *type)
 {
-	HfJson *entry = find_entry(schema->fields, "name", name);
 	HfSolrField *field = palloc0(sizeof(HfSolrField));
-	const char *class;
+	const char *class = class_of(type);
 
-	if (!entry)
-		entry = find_entry(schema->patterns, "name", name);
-	if (!entry)
-		return NULL;
-
-	field->name = pstrdup(name);
+	field->name = pstrdup(hf_json_string(entry, "name"));
 	field->indexed = hf_json_flag(entry, "indexed");
 	field->stored = hf_json_flag(entry, "stored");
 	field->doc_values = hf_json_flag(entry, "docValues");
 	field->multi_valued = hf_json_flag(entry, "multiValued");
 	field->required = hf_json_flag(entry, "required");
 	field->has_default = hf_json_member(entry, "default") != NULL;
-	field->copy_target =
-		find_entry(hf_json_member(schema->definition, "copyFields"), "dest", name) != NULL;
-
-	field->is_hidden = !field->stored && field->doc_values &&
-					   !hf_json_flag(entry, "useDocValuesAsStored") && !hf_solr_is_listable(name);
-
-	class = class_of(schema, entry);
+	field->is_hidden =
+		!field->stored && field->doc_values && !hf_json_flag(entry, "useDocValuesAsStored");
 	field->is_point = matches("*PointField", class);
 	for (size_t i = 0; i < lengthof(classes); i++)
 	{
@@ -227,25 +96,112 @@ hf_solr_field(const HfSolrSchema *schema, const char *name)
 		field->type = HF_SOLR_FLOAT;
 		field->multi_valued = true;
 		field->indexed = false; /* only for nearest neighbours */
-		field->dimension =
-			json_object_get_int(hf_json_member(type_of(schema, entry), "vectorDimension"));
-		field->holds_bytes = has_byte_encoding(type_of(schema, entry));
+		field->dimension = json_object_get_int(hf_json_member(type, "vectorDimension"));
+		field->holds_bytes =
+			pg_strcasecmp(hf_json_string(type, "vectorEncoding") ?: "", "BYTE") == 0;
 	}
+	return field;
+}
+
+static List *
+make_fields(HfJson *entries, List *types)
+{
+	List *fields = NIL;
+	ListCell *cell;
+
+	foreach(cell, hf_json_elements(entries))
+	{
+		if (hf_json_string(lfirst(cell), "name"))
+			fields = lappend(fields, make_field(lfirst(cell), type_of(lfirst(cell), types)));
+	}
+	return fields;
+}
+
+static int
+compare_with_name(const void *name, const void *cell)
+{
+	return strcmp(name, ((const HfSolrField *) lfirst((const ListCell *) cell))->name);
+}
+
+static int
+compare_fields(const ListCell *first, const ListCell *second)
+{
+	return compare_with_name(((const HfSolrField *) lfirst(first))->name, second);
+}
+
+HfSolrSchema *
+hf_solr_schema_make(HfJson *definition, HfJson *fields, HfJson *patterns)
+{
+	HfSolrSchema *schema = palloc(sizeof(HfSolrSchema));
+	List *types = hf_json_elements(hf_json_member(definition, "fieldTypes"));
+	const char *key = hf_json_string(definition, "uniqueKey");
+	ListCell *cell;
+
+	*schema = (HfSolrSchema){make_fields(fields, types), make_fields(patterns, types),
+							 .key = key ? pstrdup(key) : NULL};
+	list_sort(schema->fields, compare_fields);
+	foreach(cell, hf_json_elements(hf_json_member(definition, "copyFields")))
+		schema->copy_targets =
+			lappend(schema->copy_targets, pstrdup(hf_json_string(lfirst(cell), "dest") ?: ""));
+	return schema;
+}
+
+static const HfSolrField *
+find_declared(const HfSolrSchema *schema, const char *name)
+{
+	const ListCell *cell =
+		schema->fields ? bsearch(name, list_head(schema->fields), list_length(schema->fields),
+								 sizeof(ListCell), compare_with_name)
+					   : NULL;
+
+	return cell ? lfirst(cell) : NULL;
+}
+
+/* The first with the longest match, as in Solr. */
+static const HfSolrField *
+find_dynamic(const HfSolrSchema *schema, const char *name)
+{
+	const HfSolrField *best = NULL;
+	ListCell *cell;
+
+	foreach(cell, schema->patterns)
+	{
+		const HfSolrField *pattern = lfirst(cell);
+
+		if (matches(pattern->name, name) && (!best || strlen(pattern->name) > strlen(best->name)))
+			best = pattern;
+	}
+	return best;
+}
+
+HfSolrField *
+hf_solr_field(const HfSolrSchema *schema, const char *name)
+{
+	const HfSolrField *model = find_declared(schema, name) ?: find_dynamic(schema, name);
+	HfSolrField *field;
+	ListCell *cell;
+
+	if (!model)
+		return NULL;
+	field = palloc(sizeof(HfSolrField));
+	*field = *model;
+	field->name = pstrdup(name);
+	field->is_hidden = model->is_hidden && !hf_solr_is_listable(name);
+	foreach(cell, schema->copy_targets)
+		field->copy_target |= matches(lfirst(cell), name);
 	return field;
 }
 
 HfSolrField *
 hf_solr_unique_key(const HfSolrSchema *schema)
 {
-	const char *name = hf_json_string(schema->definition, "uniqueKey");
-
-	return name ? hf_solr_field(schema, name) : NULL;
+	return schema->key ? hf_solr_field(schema, schema->key) : NULL;
 }
 
 bool
 hf_solr_declares(const HfSolrSchema *schema, const char *name)
 {
-	return find_entry(schema->fields, "name", name) != NULL;
+	return find_declared(schema, name) != NULL;
 }
 
 List *
@@ -254,74 +210,9 @@ hf_solr_declared_names(const HfSolrSchema *schema)
 	List *names = NIL;
 	ListCell *cell;
 
-	foreach(cell, hf_json_elements(schema->fields))
-	{
-		const char *name = hf_json_string(lfirst(cell), "name");
-
-		if (name)
-			names = lappend(names, pstrdup(name));
-	}
+	foreach(cell, schema->fields)
+		names = lappend(names, pstrdup(((const HfSolrField *) lfirst(cell))->name));
 	return names;
-}
-
-List *
-hf_solr_used_names(HfSolrClient *client, const char *collection)
-{
-	List *names = NIL;
-
-	for (List *shards = hf_solr_shards(client, collection); shards;
-		 shards = list_delete_first(shards))
-	{
-		const HfSolrShard *shard = linitial(shards);
-		HfHttpCall *call = hf_solr_start_get(
-			client, psprintf("%s/admin/luke?numTerms=0&distrib=false", shard->core));
-
-		if (hf_solr_is_missed(shard, call))
-			shards = list_concat(shards, hf_solr_successors(client, shard));
-		else
-			names =
-				list_concat(names, hf_json_names(hf_json_member(
-									   hf_solr_parse(hf_solr_receive(client, call)), "fields")));
-	}
-	return names;
-}
-
-int64
-hf_solr_document_estimate(HfSolrClient *client, const char *name)
-{
-	Collection *collection = remembered(client, name);
-	TimestampTz now = GetCurrentTimestamp();
-
-	if (TimestampDifferenceExceeds(collection->counted, now, ESTIMATE_LIFE_MS))
-	{
-		HfJson *response =
-			fetch_part(client, name, "select?q=*:*&defType=lucene&rows=0", "response");
-
-		collection->documents = json_object_get_int64(hf_json_member(response, "numFound"));
-		collection->counted = now;
-	}
-	return collection->documents;
-}
-
-const HfSolrLayout *
-hf_solr_layout(HfSolrClient *client, const char *name, bool is_urgent)
-{
-	Collection *collection = remembered(client, name);
-	TimestampTz now = GetCurrentStatementStartTimestamp();
-
-	if (is_urgent ? collection->surveyed != now
-				  : TimestampDifferenceExceeds(collection->surveyed, now, ESTIMATE_LIFE_MS))
-	{
-		HfSolrLayout layout = hf_solr_fetch_layout(client, name);
-
-		if (layout.route_field)
-			layout.route_field = MemoryContextStrdup(client->context, layout.route_field);
-		if (collection->layout.route_field)
-			pfree(unconstify(char *, collection->layout.route_field));
-		collection->layout = layout;
-		collection->surveyed = now;
-	}
-	return &collection->layout;
 }
 
 bool

@@ -5,7 +5,7 @@
 #ifndef HIVEFED_SOLR_SCHEMA_H
 #define HIVEFED_SOLR_SCHEMA_H
 
-#include "solr/cluster.h"
+#include "solr/client.h"
 
 #define HF_SOLR_VERSION_FIELD "_version_"
 #define HF_SOLR_ROOT_FIELD "_root_"
@@ -43,26 +43,14 @@ typedef struct HfSolrField
 
 typedef struct HfSolrSchema HfSolrSchema;
 
-/* Checked against the server once per statement.  It is valid until the next call. */
-extern HfSolrSchema *hf_solr_schema(HfSolrClient *client, const char *name);
-
-/* The collections behind an alias, but for the first, whose schema stands for the alias. */
-extern List *hf_solr_other_members(HfSolrClient *client, const char *name);
+/* From Solr's whole schema, and its fields and dynamic fields with their types' properties. */
+extern HfSolrSchema *hf_solr_schema_make(HfJson *definition, HfJson *fields, HfJson *patterns);
 
 /* These give copies.  A name is looked up among fields, then dynamic fields; NULL if absent. */
 extern HfSolrField *hf_solr_field(const HfSolrSchema *schema, const char *name);
 extern HfSolrField *hf_solr_unique_key(const HfSolrSchema *schema);
 extern bool hf_solr_declares(const HfSolrSchema *schema, const char *name);
-
-/* The declared fields' names, and the names of all fields that documents have or once had. */
 extern List *hf_solr_declared_names(const HfSolrSchema *schema);
-extern List *hf_solr_used_names(HfSolrClient *client, const char *collection);
-
-/* How many documents there were at most a minute ago. */
-extern int64 hf_solr_document_estimate(HfSolrClient *client, const char *name);
-
-/* At most a minute old too, unless it must be of this statement.  Valid until the next call. */
-extern const HfSolrLayout *hf_solr_layout(HfSolrClient *client, const char *name, bool is_urgent);
 
 /* Names such as _version_ and _text_, which Solr keeps for itself. */
 extern bool hf_solr_is_internal(const char *name);

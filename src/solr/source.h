@@ -6,6 +6,7 @@
 #define HIVEFED_SOLR_SOURCE_H
 
 #include "core/expr.h"
+#include "solr/collection.h"
 #include "solr/values.h"
 
 #define HF_SOLR_QUERY_COLUMN "solr_query"
