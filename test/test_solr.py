@@ -142,6 +142,8 @@ def test_other_encodings(make_db, collection):
         "naïve",
     ]
     assert db.error("SELECT a_s FROM t").sqlstate == "22P05"
+    collection.declare(db, "q", "id text", qs="q=%E3%81%82:1")
+    assert "undefined field" in db.error("TABLE q").message_detail
 
 
 def test_mistakes_in_a_definition_are_named(db, articles):

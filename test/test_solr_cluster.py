@@ -40,13 +40,15 @@ def filled(cloud):
         yield collection
 
 
+def declare_behind(proxy, db, collection, columns, **options):
+    collection.declare(db, "t", columns, **options)
+    db.execute("ALTER SERVER solr OPTIONS (SET url %s)", [f"http://127.0.0.1:{proxy.port}/solr/"])
+
+
 @pytest.fixture
 def proxy(db, filled):
     with Proxy(filled.solr.port) as started:
-        filled.declare(db, "t", "id text, n_i int")
-        db.execute(
-            "ALTER SERVER solr OPTIONS (SET url %s)", [f"http://127.0.0.1:{started.port}/solr/"]
-        )
+        declare_behind(started, db, filled, "id text, n_i int")
         yield started
 
 
@@ -250,10 +252,7 @@ def test_a_scan_and_a_write_go_on_in_the_parts_of_their_shard(db, cloud, solr):
         Proxy(cloud.port) as proxy,
     ):
         collection.add({"id": str(n), "a_t": "word"} for n in range(500))
-        collection.declare(db, "t", "id text, a_t text", fetch_size=50)
-        db.execute(
-            "ALTER SERVER solr OPTIONS (SET url %s)", [f"http://127.0.0.1:{proxy.port}/solr"]
-        )
+        declare_behind(proxy, db, collection, "id text, a_t text", fetch_size=50)
         db.execute("BEGIN; DECLARE c CURSOR FOR TABLE t")
         rows = db.rows("FETCH 120 FROM c")
         collection.split("shard1")
@@ -421,10 +420,7 @@ def test_changes_go_straight_to_their_shards(db, cloud, router):
     ]
     keys = [form.format(n) for form in forms for n in range(6)]
     with cloud.temporary(numShards=3, **router) as collection, Proxy(cloud.port) as proxy:
-        collection.declare(db, "t", "id text, r_s text, n_i int", batch_size=1)
-        db.execute(
-            "ALTER SERVER solr OPTIONS (SET url %s)", [f"http://127.0.0.1:{proxy.port}/solr"]
-        )
+        declare_behind(proxy, db, collection, "id text, r_s text, n_i int", batch_size=1)
         db.execute("INSERT INTO t SELECT k, reverse(k) FROM unnest(%s::text[]) k", [keys])
         db.execute("UPDATE t SET n_i = 1")
         sent = set(
@@ -441,3 +437,27 @@ def test_changes_go_straight_to_their_shards(db, cloud, router):
                 "response"
             ]["docs"]
         }
+
+
+def test_a_change_whose_reply_is_lost_is_not_sent_again(db, cloud):
+    """It would conflict with itself, and a client that retries conflicts would apply it twice."""
+
+    def lose(piece):
+        if b"/update" in proxy.requests:
+            proxy.rewrite = lambda piece: piece
+            raise OSError
+        return piece
+
+    with cloud.temporary(numShards=1) as collection, Proxy(cloud.port) as proxy:
+        collection.add(numbers(1))
+        declare_behind(proxy, db, collection, "id text, n_i int")
+        proxy.rewrite = lose
+        assert db.error("UPDATE t SET n_i = n_i + 1").sqlstate == "08006"
+        assert proxy.requests.count(b"/update") == 1
+
+
+def test_a_statement_with_parameters_checks_the_schema_once(db, proxy):
+    db.rows(READS[1])
+    proxy.requests = b""
+    assert db.connection.pgconn.exec_params(b"SELECT * FROM t WHERE n_i = $1", [b"7"]).ntuples == 1
+    assert proxy.requests.count(b"/schema") == 1
