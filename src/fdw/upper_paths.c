@@ -126,7 +126,8 @@ fetch_parts_of(PlannerInfo *root, HfRelation *relation, const PathTarget *target
 {
 	Fetching fetching = {relation->table};
 
-	if (relation->query->grouped || relation->joined)
+	/* A connector that takes no whole queries counts on plain columns as its outputs. */
+	if (relation->query->grouped || relation->joined || !relation->table->login->connector->refusal)
 		return false;
 	find_fetched((Node *) target->exprs, &fetching);
 	relation->scan_columns = list_concat(fetching.columns, fetching.parts);
