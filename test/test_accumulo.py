@@ -51,6 +51,8 @@ def accumulo(accumulo):
 def instances(accumulo):
     """No other suite needs the other versions, so their memory is freed after this one."""
     with Services() as services, ExitStack() as clients:
+        for version in VERSIONS:
+            services.start("accumulo", f"accumulo-{version}")
 
         @cache
         def instance(version):
@@ -385,6 +387,29 @@ def test_cells_from_the_future(db, accumulo):
     db.execute("UPDATE t SET age = 2, name = NULL")
     assert db.rows("TABLE t") == [(None, 2, "r")]
     assert "in the future" in db.error("DELETE FROM t").message_detail
+
+
+def test_deleting_a_cell_from_the_near_future_hides_no_later_one(db, accumulo):
+    table = accumulo.create()
+    accumulo.declare(db, table, *PEOPLE)
+    accumulo.put(table, [Cell("r", "cf", "name", "old", time=int(time.time() * 1000) + 1000)])
+    db.execute("DELETE FROM t; INSERT INTO t VALUES ('new', 1, 'r')")
+    assert db.rows("TABLE t") == [("new", 1, "r")]
+
+
+def test_two_columns_must_agree_on_a_cell(db, accumulo):
+    accumulo.declare(db, accumulo.create(), "id text, a text, cf jsonb", ":rowID,cf:a,cf:*")
+    error = db.error("""INSERT INTO t VALUES ('r', '1', '{"a": 2}')""")
+    assert error.message_primary == 'row "r" has two values for the cell "cf:a"'
+    db.execute("""INSERT INTO t VALUES ('r', '1', '{"a": 1}'); UPDATE t SET a = '2', cf = '{}'""")
+    assert db.rows("TABLE t") == [("r", "2", {"a": "2"})]
+
+
+def test_values_that_are_not_needed_stay_on_the_servers(db, accumulo):
+    accumulo.declare(db, accumulo.create([Cell("r", "cf", "name", "x" * 100000)]), *PEOPLE)
+    for query in ("SELECT count(*) FROM t", "SELECT rowid FROM t", "DELETE FROM t"):
+        (scan,) = db.foreign_scans(query, analyze=True)
+        assert scan["Actual Rows"] == 1 and scan["Bytes Fetched"] < 1000
 
 
 def test_a_load_follows_tablets_and_does_not_read_its_own_rows(db, accumulo):

@@ -192,7 +192,7 @@ def test_families_and_prefixes_are_maps(db, hbase, shared):
 
 
 def test_bad_cells_are_errors_that_name_row_and_column(db, hbase, shared):
-    hbase.put(shared, {"bad": {"j:n": b"\x01\x02\x03", "j:s": b"\xff", "j:long": "abc"}})
+    hbase.put(shared, {"bad": {"j:n": b"\x01\x02\x03", "j:s": b"\xff", "j:long": "ab "}})
     declare(
         db, shared, "k text, n int, s text, long varchar(2), u uuid", ":key,j:n#b,j:s,j:long,j:u"
     )

@@ -173,6 +173,34 @@ def test_the_time_of_cells(db, hbase, shared):
         assert "in the future" in db.error(statement).message_detail
 
 
+def test_a_change_to_a_cell_from_the_near_future_is_not_lost(db, shared):
+    declare(db, shared, "k text, a int, at bigint", "cf:a,:timestamp")
+    soon = "extract(epoch FROM clock_timestamp()) * 1000 + 500"
+    db.execute(f"INSERT INTO t VALUES ('changed', 1, {soon})")
+    db.execute("UPDATE t SET a = 2")
+    db.execute(f"INSERT INTO t VALUES ('deleted', 1, {soon})")
+    db.execute("DELETE FROM t WHERE k = 'deleted'")
+    assert db.rows("SELECT k, a FROM t") == [("changed", 2)]
+
+
+def test_a_sparse_row_deletes_only_the_cells_that_it_had(db, hbase, stored, shared):
+    columns = [f"c{i}" for i in range(40)]
+    mapping = ",".join(f"cf:{column}" for column in columns)
+    declare(db, shared, f"k text, {' text, '.join(columns)} text", mapping)
+    hbase.put(shared, {"sparse": {"cf:c1": "1", "cf:c2": "2", "cf:c20": "3", "cf:unmapped": "4"}})
+    db.execute("INSERT INTO t (k, c2, c3) VALUES ('sparse', 'a', 'b'), ('sparse', 'c', NULL)")
+
+    # A marker would hide this.
+    hbase.put(shared, {"sparse": {"cf:c30": "old"}}, time=1000)
+    assert stored() == {b"sparse": {b"cf:c2": b"c", b"cf:c30": b"old", b"cf:unmapped": b"4"}}
+
+
+def test_the_last_row_for_a_key_wins_across_rounds(db, shared):
+    declare(db, shared, "k text, a int, bulk text", "cf:a,cf:bulk")
+    db.execute("INSERT INTO t SELECT i % 7, i, repeat('x', 500000) FROM generate_series(1, 70) i")
+    assert db.column("SELECT a FROM t ORDER BY a") == list(range(64, 71))
+
+
 @pytest.mark.parametrize(
     ("statement", "message"),
     [

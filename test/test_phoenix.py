@@ -53,6 +53,14 @@ def test_salted_keys_are_found_once(db, phoenix, buckets):
     check()
 
 
+def test_a_merge_of_buckets_holds_few_large_rows(db, phoenix):
+    create(db, phoenix, "(K INTEGER PRIMARY KEY, V VARCHAR) SALT_BUCKETS = 2")
+    db.execute("INSERT INTO t SELECT i, repeat('x', 300000) FROM generate_series(1, 100) i")
+    db.execute("BEGIN; DECLARE c CURSOR FOR TABLE t ORDER BY k; FETCH 1 FROM c")
+    held = "SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE name = 'hivefed batch'"
+    assert 300000 < db.value(held) < 10000000
+
+
 def test_descending_texts_that_are_prefixes_of_each_other(db, phoenix):
     create(db, phoenix, "(K VARCHAR PRIMARY KEY DESC)", "'o'", "'p'", "'pq'", "'pr'")
     expected = {

@@ -1,4 +1,4 @@
-"""Kerberos and TLS to real Accumulo instances, one at a time."""
+"""Kerberos and TLS to real Accumulo instances."""
 
 import subprocess
 from contextlib import closing, contextmanager
@@ -11,6 +11,7 @@ from secured import create_server, map_role, new_reader, whole_text
 
 pytest_plugins = ["accumulo_fixtures", "kdc_fixtures"]
 
+PROTECTIONS = ["auth", "auth-int", "auth-conf"]
 COUNT = 3000
 READ = "SELECT count(*) FROM t"
 
@@ -19,10 +20,19 @@ def text_of(n):
     return f"{n:05}" * 60
 
 
+@pytest.fixture(scope="module")
+def own_services(kdc):
+    """One instance keeps only one core busy while it starts, so they start together."""
+    with Services() as held:
+        for kind in [*PROTECTIONS, "tls"]:
+            held.start("accumulo", f"accumulo-{kind}")
+        yield held
+
+
 @contextmanager
-def secured(kind):
+def secured(services, kind):
     """The instance, and a table on three tablets whose replies take many packets."""
-    with Services() as services, closing(Accumulo(services, kind)) as instance:
+    with closing(Accumulo(services, kind)) as instance:
         cells = (Cell(f"{n:05}", "cf", "v", text_of(n)) for n in range(COUNT))
         yield instance, instance.create(cells, ["01000", "02000"])
 
@@ -49,10 +59,10 @@ def check_reads_and_writes(db, instance, table):
 
 
 class TestKerberos:
-    @pytest.fixture(scope="class", params=["auth", "auth-int", "auth-conf"])
+    @pytest.fixture(scope="class", params=PROTECTIONS)
     @classmethod
-    def lab(cls, request, kdc):
-        with secured(request.param) as (instance, table):
+    def lab(cls, request, own_services):
+        with secured(own_services, request.param) as (instance, table):
             yield request.param, instance, table
 
     def test_reads_and_writes(self, db, kdc, lab):
@@ -81,8 +91,8 @@ class TestKerberos:
 class TestTls:
     @pytest.fixture(scope="class")
     @classmethod
-    def lab(cls, kdc):
-        with secured("tls") as where:
+    def lab(cls, own_services):
+        with secured(own_services, "tls") as where:
             yield where
 
     @pytest.fixture

@@ -6,8 +6,7 @@
 
 #include "accumulo/syntax.h"
 #include "accumulo/table.h"
-#include "accumulo/tablets.h"
-#include "cells/key_ranges.h"
+#include "cells/restrictions.h"
 #include "core/names.h"
 #include "net/endpoints.h"
 
@@ -113,13 +112,6 @@ resolve(HfTable *table, bool planning)
 	table->remote = remote;
 }
 
-static void
-report_unreadable(const HfTable *table, const HfColumn *column)
-{
-	hf_placement_reject(
-		table, hf_placement_of(&((const HfAccumuloTable *) table->remote)->layout, column));
-}
-
 static HfEstimate
 estimate(const HfRequest *request)
 {
@@ -129,13 +121,6 @@ estimate(const HfRequest *request)
 	double rows = tablets->cells / cells_per_row + UNCOUNTED_ROWS;
 
 	return (HfEstimate){rows, rows, tablets->bytes, 10 + 2.0 * cells_per_row, .max_splits = 1};
-}
-
-static double
-rows_read(const HfTable *table, List *conditions, double all_rows)
-{
-	return hf_key_rows_read(&((const HfAccumuloTable *) table->remote)->layout.key, conditions,
-							all_rows);
 }
 
 const HfConnector hf_accumulo_connector = {
@@ -155,11 +140,11 @@ const HfConnector hf_accumulo_connector = {
 	.list_tables = hf_accumulo_list_tables,
 	.describe_tables = hf_accumulo_describe_tables,
 	.resolve = resolve,
-	.unreadable = report_unreadable,
+	.unreadable = hf_cells_unreadable,
 	.rate_condition = hf_restriction_rate,
 	.accepts = hf_accumulo_accepts,
 	.estimate = estimate,
-	.rows_read = rows_read,
+	.rows_read = hf_cells_rows_read,
 	.splits = hf_accumulo_splits,
 	.open = hf_accumulo_open,
 	.next_batch = hf_accumulo_next_batch,

@@ -120,12 +120,12 @@ describe(HfAccumuloScan scan, const char *schema, const char *name)
 	ListCell *cell;
 
 	table->name = name;
-	if (!hf_instance_is_online(scan.instance, hf_to_utf8(full_name)))
+	scan.table_id = hf_instance_table_id(scan.instance, hf_to_utf8(full_name));
+	if (!hf_instance_is_online(scan.instance, scan.table_id))
 	{
 		table->refusal = "It is offline.";
 		return table;
 	}
-	scan.table_id = hf_instance_table_id(scan.instance, hf_to_utf8(full_name));
 	add_column(table, "rowid", TEXTOID);
 	appendStringInfoString(mapping, ":rowID");
 	foreach(cell, sample_families(table, &scan))
@@ -143,7 +143,8 @@ describe(HfAccumuloScan scan, const char *schema, const char *name)
 List *
 hf_accumulo_describe_tables(const HfLogin *login, const char *schema, List *names)
 {
-	HfAccumuloScan scan = {.instance = hf_connection_get(login), .sessions = 1};
+	HfAccumuloScan scan = {
+		.instance = hf_connection_get(login), .without_values = true, .sessions = 1};
 	List *tables = NIL;
 	ListCell *cell;
 

@@ -25,6 +25,14 @@
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define GZIP_OVERHEAD 64
 
+#define DEFAULT_NAMESPACE_ID "+default"
+
+typedef struct KnownTable
+{
+	const char *id;
+	const char *name;
+} KnownTable;
+
 static HfZooKeeper *
 session(HfInstance *instance)
 {
@@ -235,12 +243,37 @@ name_of_table(HfInstance *instance, const char *id)
 {
 	const char *name = property(instance, "tables", id, "name");
 	const char *namespace_id = property(instance, "tables", id, "namespace");
-	const char *namespace =
-		namespace_id ? property(instance, "namespaces", namespace_id, "name") : NULL;
+	const char *namespace;
 
-	if (!name || !namespace)
+	if (!name || !namespace_id)
 		return "";
-	return namespace[0] ? psprintf("%s.%s", namespace, name) : name;
+	if (strcmp(namespace_id, DEFAULT_NAMESPACE_ID) == 0)
+		return name;
+	namespace = property(instance, "namespaces", namespace_id, "name");
+	return namespace ? psprintf("%s.%s", namespace, name) : "";
+}
+
+/* Notes a table's name, as a guess for later: tables are swapped by renaming. */
+static const char *
+learn_name(HfInstance *instance, const char *id)
+{
+	const char *name = name_of_table(instance, id);
+	MemoryContext caller = MemoryContextSwitchTo(instance->context);
+	KnownTable *known = NULL;
+	ListCell *cell;
+
+	foreach(cell, instance->known_tables)
+		known = strcmp(((KnownTable *) lfirst(cell))->id, id) == 0 ? lfirst(cell) : known;
+	if (!known)
+	{
+		known = palloc(sizeof(KnownTable));
+		*known = (KnownTable){pstrdup(id), ""};
+		instance->known_tables = lappend(instance->known_tables, known);
+	}
+	if (strcmp(known->name, name) != 0)
+		known->name = pstrdup(name);
+	MemoryContextSwitchTo(caller);
+	return name;
 }
 
 List *
@@ -265,7 +298,7 @@ hf_instance_table_names(HfInstance *instance, const char *namespace)
 
 	foreach(cell, children_of(instance, "tables"))
 	{
-		const char *name = name_of_table(instance, lfirst(cell));
+		const char *name = learn_name(instance, lfirst(cell));
 		const char *dot = strchr(name, '.');
 
 		if (dot ? (size_t) (dot - name) == length && strncmp(name, namespace, length) == 0
@@ -275,8 +308,8 @@ hf_instance_table_names(HfInstance *instance, const char *namespace)
 	return names;
 }
 
-static bool
-is_online(HfInstance *instance, const char *table_id)
+bool
+hf_instance_is_online(HfInstance *instance, const char *table_id)
 {
 	const char *state = property(instance, "tables", table_id, "state");
 
@@ -288,7 +321,7 @@ hf_instance_require_online(HfInstance *instance, const char *table_id)
 {
 	const char *name;
 
-	if (is_online(instance, table_id))
+	if (hf_instance_is_online(instance, table_id))
 		return;
 	name = name_of_table(instance, table_id);
 	if (!name[0])
@@ -299,60 +332,26 @@ hf_instance_require_online(HfInstance *instance, const char *table_id)
 					errhint("Bring it online in Accumulo's shell.")));
 }
 
-typedef struct KnownTable
+const char *
+hf_instance_table_id(HfInstance *instance, const char *name)
 {
-	const char *name;
-	char *id;
-} KnownTable;
-
-/* The id that was found last time is only a guess, since tables are swapped by renaming. */
-static char *
-find_table(HfInstance *instance, const char *name)
-{
-	MemoryContext caller;
 	ListCell *cell;
 
-	foreach(cell, instance->table_ids)
+	foreach(cell, instance->known_tables)
 	{
 		const KnownTable *known = lfirst(cell);
 
-		if (strcmp(known->name, name) != 0)
-			continue;
-		if (strcmp(name_of_table(instance, known->id), name) == 0)
+		if (strcmp(known->name, name) == 0 && strcmp(name_of_table(instance, known->id), name) == 0)
 			return known->id;
-		instance->table_ids = foreach_delete_current(instance->table_ids, cell);
 	}
 	foreach(cell, children_of(instance, "tables"))
 	{
-		KnownTable *known;
-
-		if (strcmp(name_of_table(instance, lfirst(cell)), name) != 0)
-			continue;
-		caller = MemoryContextSwitchTo(instance->context);
-		known = palloc(sizeof(KnownTable));
-		*known = (KnownTable){pstrdup(name), pstrdup(lfirst(cell))};
-		instance->table_ids = lappend(instance->table_ids, known);
-		MemoryContextSwitchTo(caller);
-		return known->id;
+		if (strcmp(learn_name(instance, lfirst(cell)), name) == 0)
+			return lfirst(cell);
 	}
 	ereport(ERROR,
 			(errcode(ERRCODE_FDW_TABLE_NOT_FOUND),
 			 errmsg("Accumulo table \"%s\" does not exist on server \"%s\"", hf_from_utf8(name),
 					instance->login->server_name),
 			 errhint("Check the option \"table_name\", which is written as namespace.table.")));
-}
-
-bool
-hf_instance_is_online(HfInstance *instance, const char *name)
-{
-	return is_online(instance, find_table(instance, name));
-}
-
-char *
-hf_instance_table_id(HfInstance *instance, const char *name)
-{
-	char *id = find_table(instance, name);
-
-	hf_instance_require_online(instance, id);
-	return pstrdup(id);
 }

@@ -38,9 +38,9 @@ typedef struct HfInstance
 	HfZooKeeper *session; /* may be NULL */
 	TimestampTz session_used;
 
-	List *table_ids;  /* that were found before */
-	List *idle_links; /* link.c's */
-	List *tablets;	  /* tablets.c's */
+	List *known_tables; /* instance.c's */
+	List *idle_links;	/* link.c's */
+	List *tablets;		/* tablets.c's */
 } HfInstance;
 
 extern void hf_instance_require_password(const HfLogin *login);
@@ -55,10 +55,11 @@ extern char *hf_instance_root_server(HfInstance *instance);
 /* Names are in UTF-8, and have "namespace." before them unless that is the default one. */
 extern List *hf_instance_table_names(HfInstance *instance, const char *namespace);
 
-/* Both raise an error if the table is missing or offline. */
-extern char *hf_instance_table_id(HfInstance *instance, const char *name);
+/* Raises an error if the table is missing.  That it is offline shows when a server refuses it. */
+extern const char *hf_instance_table_id(HfInstance *instance, const char *name);
+
+extern bool hf_instance_is_online(HfInstance *instance, const char *table_id);
 extern void hf_instance_require_online(HfInstance *instance, const char *table_id);
-extern bool hf_instance_is_online(HfInstance *instance, const char *name);
 
 static inline int
 hf_instance_timeout(const HfInstance *instance, const char *option)

@@ -7,18 +7,15 @@
 #include "miscadmin.h"
 #include "port/pg_bswap.h"
 #include "utils/memutils.h"
-#include "utils/timestamp.h"
 
 #include "accumulo/link.h"
 #include "core/names.h"
 #include "net/endpoints.h"
-#include "net/pause.h"
 
 #define MAX_IDLE_LINKS 16
 #define MAX_FRAME_BYTES (512 * 1024 * 1024)
 #define KEPT_BUFFER_BYTES (2 * 1024 * 1024)
 #define MAX_SILENCES 3
-#define LONGEST_PAUSE_MS 1000
 
 #define COMPACT_PROTOCOL 0x82
 #define COMPACT_VERSION 1
@@ -305,24 +302,4 @@ hf_link_receive(HfLink *link, HfBytes *result)
 	}
 	fail(link, "a tablet has moved, a session has expired, or the server is busy");
 	return false;
-}
-
-void
-hf_attempts_pause(HfInstance *instance, HfAttempts *retry, const char *failure)
-{
-	TimestampTz now = GetCurrentTimestamp();
-
-	if (retry->attempts++ == 0)
-	{
-		retry->since = now;
-		return;
-	}
-	if (TimestampDifferenceExceeds(retry->since, now,
-								   hf_instance_timeout(instance, "retry_timeout")))
-		ereport(ERROR, (errcode(ERRCODE_CONNECTION_FAILURE),
-						errmsg("gave up on Accumulo server \"%s\" after %d attempts",
-							   instance->login->server_name, retry->attempts),
-						errdetail_internal("%s", failure),
-						errhint("Option \"retry_timeout\" says how long to try.")));
-	hf_pause(Min(1L << Min(retry->attempts, 10), LONGEST_PAUSE_MS));
 }

@@ -49,8 +49,7 @@ typedef struct HfLink
 
 extern HfLink *hf_link_take(HfInstance *instance, const char *server);
 
-/* Keeps the link for later, unless it broke.  A reply that is due must have been declared unwanted.
- */
+/* Keeps the link for later, unless it broke.  A reply that is due must be among the unwanted. */
 extern void hf_link_release(HfLink *link);
 
 /* Gives the buffer in which to put the other arguments. */
@@ -64,15 +63,5 @@ extern void hf_link_send(HfLink *link);
 extern bool hf_link_receive(HfLink *link, HfBytes *result);
 
 extern void hf_raise_security_error(const HfInstance *instance, int64 code) pg_attribute_noreturn();
-
-/* Paces the attempts at one job. */
-typedef struct HfAttempts
-{
-	int attempts;
-	TimestampTz since;
-} HfAttempts;
-
-/* Waits before the next attempt, or raises an error once option retry_timeout has passed. */
-extern void hf_attempts_pause(HfInstance *instance, HfAttempts *retry, const char *failure);
 
 #endif

@@ -36,8 +36,7 @@ put_sized(StringInfo pattern, HfBytes bytes)
 	put_bytes(pattern, bytes);
 }
 
-/* Strings of this width from low to high.  A bound is NULL once the bytes before have cleared it.
- */
+/* Strings of this width from low to high.  A bound is NULL once earlier bytes have cleared it. */
 static void
 put_between(StringInfo pattern, const uint8 *low, const uint8 *high, int width)
 {

@@ -17,7 +17,6 @@
 
 typedef struct Reader
 {
-	const HfRequest *request;
 	HfAccumuloScan scan;
 	HfDecoder *decoder;
 	List *ranges;
@@ -29,20 +28,22 @@ typedef struct Reader
 bool
 hf_accumulo_accepts(const HfRequest *request)
 {
-	return !request->grouped && !request->order_by && request->offset == 0 && request->limit == -1;
+	return !request->grouped && !request->order_by && request->offset == 0 &&
+		   request->limit == -1 && hf_decoder_gives(request->outputs);
 }
 
 /* A row that lacks all the cells that are asked for is not sent, so usually all are needed. */
 static void
-choose_cells(Reader *reader, const HfLayout *layout, List *restrictions)
+choose_cells(Reader *reader, const HfLayout *layout)
 {
+	const HfDecoder *decoder = reader->decoder;
 	bool has_range = false;
 	bool is_proven = false;
 	ListCell *cell;
 
 	foreach(cell, reader->ranges)
 		has_range |= !hf_key_range_is_one_key(lfirst(cell));
-	foreach(cell, restrictions)
+	foreach(cell, decoder->restrictions)
 	{
 		const HfRestriction *restriction = lfirst(cell);
 		char *pattern = has_range ? hf_accumulo_pattern(restriction) : NULL;
@@ -55,36 +56,38 @@ choose_cells(Reader *reader, const HfLayout *layout, List *restrictions)
 		reader->filtered =
 			lappend(reader->filtered, unconstify(HfColumn *, restriction->placement->column));
 	}
-	reader->scan.cells = is_proven ? reader->decoder->fetch.needed : layout->proof;
+
+	/* A row is deleted cell by cell, also those that are not mapped. */
+	if (!decoder->gives_row_id)
+		reader->scan.cells = is_proven ? decoder->fetch.needed : layout->proof;
+	reader->scan.without_values = decoder->fetch.needed == NIL;
 }
 
 static Reader *
 plan_reader(const HfRequest *request)
 {
-	const HfAccumuloTable *remote = request->table->remote;
-	List *restrictions = hf_restrictions_of(&remote->layout, request->conditions);
+	const HfLayout *layout = hf_layout_of(request->table);
 	Reader *reader = palloc0(sizeof(Reader));
-	List *columns = NIL;
-	bool has_row_id = false;
+
+	reader->decoder = hf_decoder_create(request);
+	reader->ranges = hf_key_ranges_of(layout, request, reader->decoder->restrictions);
+	choose_cells(reader, layout);
+	return reader;
+}
+
+static List *
+authorizations_for(const HfTable *table)
+{
+	const char *listed = hf_option(&table->options, "authorizations");
+	List *names;
 	ListCell *cell;
 
-	foreach(cell, request->outputs)
-	{
-		const HfExpr *output = lfirst(cell);
-
-		has_row_id |= output->kind == HF_ROW_ID;
-		if (output->column)
-			columns = lappend(columns, unconstify(HfColumn *, output->column));
-	}
-	reader->request = request;
-	reader->decoder = hf_decoder_create(&remote->layout, columns, restrictions);
-	reader->ranges = hf_key_ranges_of(&remote->layout, request, restrictions);
-	choose_cells(reader, &remote->layout, restrictions);
-
-	/* A row is deleted cell by cell, also those that are not mapped. */
-	if (has_row_id)
-		reader->scan.cells = NIL;
-	return reader;
+	if (!listed)
+		return hf_accumulo_user_authorizations(((HfAccumuloTable *) table->remote)->instance);
+	names = hf_split_commas(listed);
+	foreach(cell, names)
+		lfirst(cell) = cstring_to_text(hf_to_utf8(lfirst(cell)));
+	return names;
 }
 
 /* One split, since the scanner itself reads tablets side by side. */
@@ -92,18 +95,10 @@ HfSplits
 hf_accumulo_splits(const HfRequest *request, HfCounters *counters)
 {
 	HfAccumuloTable *remote = request->table->remote;
-	const char *listed = hf_option(&request->table->options, "authorizations");
 	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(remote));
-	ListCell *cell;
 
-	if (!remote->has_authorizations && !listed)
-		remote->authorizations = hf_accumulo_user_authorizations(remote->instance);
-	foreach(cell, !remote->has_authorizations && listed ? hf_split_commas(listed) : NIL)
-	{
-		if (((char *) lfirst(cell))[0])
-			remote->authorizations =
-				lappend(remote->authorizations, cstring_to_text(hf_to_utf8(lfirst(cell))));
-	}
+	if (!remote->has_authorizations)
+		remote->authorizations = authorizations_for(request->table);
 	remote->has_authorizations = true;
 	MemoryContextSwitchTo(caller);
 	return (HfSplits){hf_key_ranges_pack(NIL), list_make1(hf_key_ranges_pack(NIL))};
@@ -125,20 +120,6 @@ hf_accumulo_open(const HfRequest *request, const HfSplits *splits, HfCounters *c
 	return reader;
 }
 
-static Datum
-row_id_of(const HfAccumuloRow *row)
-{
-	int key_size = row->newest.key.size;
-	size_t size = offsetof(HfAccumuloRowId, bytes) + key_size + row->encoded.size;
-	HfAccumuloRowId *id = palloc(size);
-
-	SET_VARSIZE(id, size);
-	id->key_size = key_size;
-	memcpy(id->bytes, row->newest.key.data, key_size);
-	memcpy(id->bytes + key_size, row->encoded.data, row->encoded.size);
-	return PointerGetDatum(id);
-}
-
 HfBatch *
 hf_accumulo_next_batch(void *arg)
 {
@@ -156,9 +137,9 @@ hf_accumulo_next_batch(void *arg)
 
 		if (!hf_decoder_read(reader->decoder, &row->newest))
 			continue;
-		row_id = hf_decoder_add_row(reader->decoder, reader->request->outputs, batch);
+		row_id = hf_decoder_add_row(reader->decoder, batch);
 		if (row_id)
-			*row_id = row_id_of(row);
+			*row_id = hf_accumulo_row_id(row);
 	}
 	error_context_stack = context.previous;
 	return seen > 0 ? batch : NULL;
@@ -180,7 +161,8 @@ hf_accumulo_explain(const HfRequest *request)
 		appendStringInfo(text, " %s:%s", hf_bytes_show(name->family),
 						 name->is_prefix ? "*" : hf_bytes_show(name->qualifier));
 	}
-	appendStringInfoString(text, "; WholeRowIterator");
+	appendStringInfo(text, "; %sWholeRowIterator",
+					 reader->scan.without_values ? "SortedKeyIterator, " : "");
 	foreach(cell, reader->filtered)
 		appendStringInfo(text, ", RegExFilter on %s",
 						 quote_identifier(((HfColumn *) lfirst(cell))->name));

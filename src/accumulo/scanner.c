@@ -12,19 +12,11 @@
 #include "utils/memutils.h"
 
 #include "accumulo/scanner.h"
-#include "accumulo/tablets.h"
 #include "core/names.h"
-
-#define ITERATORS "org.apache.accumulo.core.iterators.user."
-
-/* Above any that a table is likely to have, so that those see cells. */
-#define FIRST_PRIORITY 1000000
 
 static const HfAccumuloMethod start_method = {HF_SERVICE_SCAN, "startMultiScan", 8, 1, 1};
 static const HfAccumuloMethod continue_method = {HF_SERVICE_SCAN, "continueMultiScan", 2};
 static const HfAccumuloMethod close_method = {HF_SERVICE_SCAN, "closeMultiScan", 2};
-static const HfAccumuloMethod authorizations_method = {HF_SERVICE_CLIENT, "getUserAuthorizations",
-													   3, 4, 1};
 
 /* What is wanted of one tablet. */
 typedef struct Part
@@ -53,7 +45,7 @@ struct HfAccumuloScanner
 	List *unplaced; /* ranges */
 	List *waiting;	/* Sessions */
 	List *running;	/* the one that answered longest ago first */
-	HfAttempts retry;
+	HfRetry retry;
 	const char *failure; /* why some ranges are unplaced again; NULL at the start */
 
 	/* The reply that rows are taken from. */
@@ -61,30 +53,7 @@ struct HfAccumuloScanner
 	HfBytes entries;
 	int nentries;
 	HfAccumuloRow row;
-	int cell_room;
 };
-
-static inline uint64
-take_number(HfBytes *in, int width)
-{
-	return hf_big_endian(hf_take_bytes(in, width).data, width);
-}
-
-static inline HfBytes
-take_sized(HfBytes *in)
-{
-	return hf_take_bytes(in, take_number(in, sizeof(int32)));
-}
-
-void
-hf_take_cell(HfBytes *encoded, HfCell *cell, HfBytes *label)
-{
-	cell->family = take_sized(encoded);
-	cell->qualifier = take_sized(encoded);
-	*label = take_sized(encoded);
-	cell->time = (int64) take_number(encoded, sizeof(int64));
-	cell->value = take_sized(encoded);
-}
 
 /* An entry's key may leave out a row that repeats the last one's, which no entry here does. */
 static void
@@ -107,34 +76,6 @@ take_entry(HfBytes *in, HfBytes *key, HfBytes *value)
 	}
 	if (!key->data)
 		hf_wire_malformed();
-}
-
-static const HfAccumuloRow *
-take_row(HfAccumuloScanner *scanner)
-{
-	HfRow *row = &scanner->row.newest;
-	HfBytes cells;
-	HfBytes label;
-
-	scanner->nentries--;
-	take_entry(&scanner->entries, &row->key, &cells);
-	take_number(&cells, sizeof(int32));
-	scanner->row.encoded = cells;
-	for (row->ncells = 0; cells.size > 0;)
-	{
-		HfCell *cell;
-
-		if (row->ncells == scanner->cell_room)
-			row->cells = repalloc(row->cells, sizeof(HfCell) * (scanner->cell_room *= 2));
-		cell = &row->cells[row->ncells];
-		hf_take_cell(&cells, cell, &label);
-		if (row->ncells == 0 || !hf_bytes_equal(cell->qualifier, cell[-1].qualifier) ||
-			!hf_bytes_equal(cell->family, cell[-1].family))
-			row->ncells++;
-		else if (cell->time > cell[-1].time)
-			cell[-1] = *cell;
-	}
-	return &scanner->row;
 }
 
 static bool
@@ -160,7 +101,6 @@ add_part(HfAccumuloScanner *scanner, const HfTablet *tablet, List *ranges)
 	ListCell *cell;
 
 	*part = (Part){hf_tablet_copy(tablet), ranges};
-	part->ranges = hf_key_ranges_within(ranges, part->tablet->keys);
 	initStringInfo(&part->resume);
 	foreach(cell, only_keys ? scanner->waiting : NIL)
 	{
@@ -183,146 +123,27 @@ place_ranges(HfAccumuloScanner *scanner)
 	const HfAccumuloScan *scan = scanner->scan;
 	List *ranges =
 		scanner->failure ? hf_key_ranges_normalize(scanner->unplaced) : scanner->unplaced;
-	const HfTablets *tablets;
+	ListCell *cell;
 
 	if (scanner->failure)
 	{
 		scanner->counters[HF_ACCUMULO_RETRIES]++;
 		hf_tablets_relocate(scan->instance, scan->table_id, &scanner->retry, scanner->failure);
 	}
-	tablets = hf_tablets_of(scan->instance, scan->table_id);
 	scanner->unplaced = NIL;
-	for (int next = 0, position = -1; next < list_length(ranges);)
+	foreach(cell,
+			hf_key_ranges_divide(ranges, hf_tablets_of(scan->instance, scan->table_id)->tablets))
 	{
-		const HfTablet *tablet;
-		List *within = NIL;
+		const HfShare *share = lfirst(cell);
+		const HfTablet *tablet = share->part;
 
-		position = Max(position + 1,
-					   hf_tablet_position(tablets, ((HfKeyRange *) list_nth(ranges, next))->start));
-		tablet = list_nth(tablets->tablets, position);
-		for (int i = next; i < list_length(ranges); i++)
-		{
-			HfKeyRange *range = list_nth(ranges, i);
-
-			if (!hf_key_before(range->start, tablet->keys.stop))
-				break;
-			within = lappend(within, range);
-			next += !tablet->end.data ||
-					(range->stop.size > 0 && hf_bytes_compare(range->stop, tablet->keys.stop) <= 0);
-		}
 		if (tablet->server)
-			add_part(scanner, tablet, within);
+			add_part(scanner, tablet, share->ranges);
 		else
 		{
-			scanner->unplaced = list_concat(
-				scanner->unplaced, hf_key_ranges_within(within, hf_tablet_copy(tablet)->keys));
+			scanner->unplaced = list_concat(scanner->unplaced, share->ranges);
 			scanner->failure = HF_UNHOSTED_TABLET;
 		}
-	}
-}
-
-/* The first key of a row. */
-static void
-put_bound(StringInfo out, int id, HfBytes row)
-{
-	if (row.size == 0)
-		return;
-	hf_put_field(out, id, HF_WIRE_STRUCT);
-	for (int part = 1; part <= 4; part++)
-		hf_put_binary_field(out, part, part == 1 ? row : HF_NO_BYTES);
-	hf_put_integer_field(out, 5, HF_WIRE_I64, PG_INT64_MAX);
-	hf_put_stop(out);
-}
-
-static void
-put_parts(StringInfo out, const char *table_id, List *parts)
-{
-	ListCell *cell;
-
-	hf_put_field(out, 2, HF_WIRE_MAP);
-	hf_put_map(out, list_length(parts), HF_WIRE_STRUCT, HF_WIRE_LIST);
-	foreach(cell, parts)
-	{
-		const Part *part = lfirst(cell);
-
-		hf_put_extent(out, table_id, part->tablet);
-		hf_put_list(out, list_length(part->ranges), HF_WIRE_STRUCT);
-		for (int i = 0; i < list_length(part->ranges); i++)
-		{
-			const HfKeyRange *range = list_nth(part->ranges, i);
-
-			put_bound(out, 1, range->start);
-			put_bound(out, 2, range->stop);
-			hf_put_bool_field(out, 3, true);
-			hf_put_bool_field(out, 4, false);
-			hf_put_bool_field(out, 5, range->start.size == 0);
-			hf_put_bool_field(out, 6, range->stop.size == 0);
-			hf_put_stop(out);
-		}
-	}
-}
-
-static bool
-has_whole_family(List *cells, HfBytes family)
-{
-	ListCell *cell;
-
-	foreach(cell, cells)
-	{
-		if (((HfCellName *) lfirst(cell))->is_prefix &&
-			hf_bytes_equal(((HfCellName *) lfirst(cell))->family, family))
-			return true;
-	}
-	return false;
-}
-
-static void
-put_cells(StringInfo out, List *cells)
-{
-	ListCell *cell;
-
-	hf_put_list_field(out, 3, list_length(cells), HF_WIRE_STRUCT);
-	foreach(cell, cells)
-	{
-		const HfCellName *name = lfirst(cell);
-
-		hf_put_binary_field(out, 1, name->family);
-		if (!has_whole_family(cells, name->family))
-			hf_put_binary_field(out, 2, name->qualifier);
-		hf_put_stop(out);
-	}
-}
-
-static HfBytes
-iterator_name(int position)
-{
-	return hf_bytes_of_string(psprintf("hivefed%d", position));
-}
-
-static void
-put_iterators(StringInfo out, List *patterns)
-{
-	hf_put_list_field(out, 4, 1 + list_length(patterns), HF_WIRE_STRUCT);
-	for (int i = 0; i <= list_length(patterns); i++)
-	{
-		hf_put_integer_field(out, 1, HF_WIRE_I32, FIRST_PRIORITY + i);
-		hf_put_binary_field(
-			out, 2, hf_bytes_of_string(i ? ITERATORS "RegExFilter" : ITERATORS "WholeRowIterator"));
-		hf_put_binary_field(out, 3, iterator_name(i));
-		hf_put_stop(out);
-	}
-
-	hf_put_field(out, 5, HF_WIRE_MAP);
-	hf_put_map(out, list_length(patterns), HF_WIRE_BINARY, HF_WIRE_MAP);
-	for (int i = 0; i < list_length(patterns); i++)
-	{
-		const char *options[] = {"valueRegex", list_nth(patterns, i), "matchSubstring", "true",
-								 "encoding",   "ISO-8859-1"};
-
-		hf_put_binary(out, iterator_name(i + 1));
-		hf_put_map(out, lengthof(options) / 2, HF_WIRE_BINARY, HF_WIRE_BINARY);
-		for (size_t j = 0; j < lengthof(options); j++)
-			hf_put_binary(out, hf_bytes_of_string(options[j]));
 	}
 }
 
@@ -335,14 +156,10 @@ start_session(HfAccumuloScanner *scanner, Session *session)
 
 	session->link = hf_link_take(scan->instance, session->server);
 	out = hf_link_begin(session->link, &start_method);
-	put_parts(out, scan->table_id, session->parts);
-	put_cells(out, scan->cells);
-	put_iterators(out, scan->patterns);
-	hf_put_list_field(out, 6, list_length(scan->authorizations), HF_WIRE_BINARY);
-	foreach(cell, scan->authorizations)
-		hf_put_binary(out, hf_bytes_of_datum(PointerGetDatum(lfirst(cell))));
-	hf_put_bool_field(out, 7, false);
-	hf_put_integer_field(out, 10, HF_WIRE_I64, PG_INT64_MAX);
+	hf_put_scan(out, scan, list_length(session->parts));
+	foreach(cell, session->parts)
+		hf_put_scanned_ranges(out, scan, ((Part *) lfirst(cell))->tablet,
+							  ((Part *) lfirst(cell))->ranges);
 	hf_link_send(session->link);
 	scanner->running = lappend(scanner->running, session);
 	scanner->counters[HF_ACCUMULO_SESSIONS]++;
@@ -506,6 +323,9 @@ advance(HfAccumuloScanner *scanner)
 const HfAccumuloRow *
 hf_accumulo_scanner_next(HfAccumuloScanner *scanner, bool may_wait)
 {
+	HfBytes key;
+	HfBytes value;
+
 	if (scanner->nentries == 0 && may_wait)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scanner->context);
@@ -514,7 +334,12 @@ hf_accumulo_scanner_next(HfAccumuloScanner *scanner, bool may_wait)
 			continue;
 		MemoryContextSwitchTo(caller);
 	}
-	return scanner->nentries > 0 ? take_row(scanner) : NULL;
+	if (scanner->nentries == 0)
+		return NULL;
+	scanner->nentries--;
+	take_entry(&scanner->entries, &key, &value);
+	hf_accumulo_row_read(&scanner->row, key, value);
+	return &scanner->row;
 }
 
 HfAccumuloScanner *
@@ -528,8 +353,8 @@ hf_accumulo_scanner_open(const HfAccumuloScan *scan, List *ranges)
 	scanner->context = CurrentMemoryContext;
 	scanner->counters = (scan->counters ? scan->counters : &scanner->own_counters)->values;
 	scanner->unplaced = list_copy(ranges);
-	scanner->cell_room = 16;
-	scanner->row.newest.cells = palloc(sizeof(HfCell) * scanner->cell_room);
+	scanner->row.room = 16;
+	scanner->row.newest.cells = palloc(sizeof(HfCell) * scanner->row.room);
 	initStringInfo(&scanner->reply);
 	MemoryContextSwitchTo(caller);
 	return scanner;
@@ -539,37 +364,4 @@ void
 hf_accumulo_scanner_close(HfAccumuloScanner *scanner)
 {
 	MemoryContextDelete(scanner->context);
-}
-
-List *
-hf_accumulo_user_authorizations(HfInstance *instance)
-{
-	HfAttempts retry = {0};
-
-	for (;;)
-	{
-		const HfTablet *root = linitial(hf_tablets_of(instance, HF_ROOT_TABLE)->tablets);
-		HfLink *link = root->server ? hf_link_take(instance, root->server) : NULL;
-		List *authorizations = NIL;
-		const char *failure;
-		HfBytes in;
-
-		if (!link)
-		{
-			hf_tablets_relocate(instance, HF_ROOT_TABLE, &retry, HF_UNHOSTED_TABLET);
-			continue;
-		}
-		hf_put_binary_field(hf_link_begin(link, &authorizations_method), 2,
-							hf_bytes_of_string(instance->user ? instance->user : ""));
-		hf_link_send(link);
-		for (int left = hf_link_receive(link, &in) ? hf_take_list(&in, HF_WIRE_BINARY) : 0;
-			 left > 0; left--)
-			authorizations =
-				lappend(authorizations, DatumGetPointer(hf_bytes_to_datum(hf_take_binary(&in))));
-		failure = link->failure ? pstrdup(link->failure) : NULL;
-		hf_link_release(link);
-		if (!failure)
-			return authorizations;
-		hf_tablets_relocate(instance, HF_ROOT_TABLE, &retry, failure);
-	}
 }

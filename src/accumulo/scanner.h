@@ -5,9 +5,8 @@
 #ifndef HIVEFED_ACCUMULO_SCANNER_H
 #define HIVEFED_ACCUMULO_SCANNER_H
 
-#include "accumulo/instance.h"
-#include "cells/layout.h"
-#include "core/connector.h"
+#include "accumulo/rows.h"
+#include "accumulo/scan.h"
 
 #define HF_ACCUMULO_MAX_SESSIONS 32
 
@@ -20,23 +19,6 @@ enum
 	HF_ACCUMULO_RETRIES
 };
 
-typedef struct HfAccumuloScan
-{
-	HfInstance *instance;
-	const char *table_id;
-	List *cells;		  /* HfCellNames; NIL for all */
-	List *authorizations; /* of bytea */
-	List *patterns;		  /* regular expressions that a row's encoded form must all hold */
-	int sessions;		  /* at once */
-	HfCounters *counters; /* may be NULL */
-} HfAccumuloScan;
-
-typedef struct HfAccumuloRow
-{
-	HfRow newest;
-	HfBytes encoded; /* every cell that was seen, for hf_take_cell() */
-} HfAccumuloRow;
-
 typedef struct HfAccumuloScanner HfAccumuloScanner;
 
 /* The ranges are normalized.  They and the scan must last as long as the scanner. */
@@ -45,11 +27,5 @@ extern void hf_accumulo_scanner_close(HfAccumuloScanner *scanner);
 
 /* Valid until the next call.  NULL at the end, and also where it would wait but may not. */
 extern const HfAccumuloRow *hf_accumulo_scanner_next(HfAccumuloScanner *scanner, bool may_wait);
-
-/* Cells come by family, qualifier and label, and then from new to old. */
-extern void hf_take_cell(HfBytes *encoded, HfCell *cell, HfBytes *label);
-
-/* All that the user has. */
-extern List *hf_accumulo_user_authorizations(HfInstance *instance);
 
 #endif

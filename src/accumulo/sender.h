@@ -1,15 +1,20 @@
 /*
  * sender.h
- *		Holds a statement's mutations, and sends them when it ends.
+ *		Gets mutations to the servers of their tablets.
  */
 #ifndef HIVEFED_ACCUMULO_SENDER_H
 #define HIVEFED_ACCUMULO_SENDER_H
 
-#include "accumulo/table.h"
+#include "accumulo/instance.h"
+#include "cells/outbox.h"
 
-typedef struct HfMutationSender HfMutationSender;
-
-extern HfMutationSender *hf_mutation_sender_create(const HfTable *table);
+typedef struct HfMutationSender
+{
+	HfInstance *instance;
+	const char *table_id;
+	HfOutbox *outbox;
+	int rows_per_call;
+} HfMutationSender;
 
 /* "entries" are in the form of Accumulo's Mutation.  A server applies them all or none. */
 extern void hf_mutation_sender_add(HfMutationSender *sender, HfBytes row, HfBytes entries,

@@ -6,6 +6,7 @@
 #define HIVEFED_ACCUMULO_TABLE_H
 
 #include "accumulo/scanner.h"
+#include "cells/table.h"
 
 /* What HfTable's "remote" points to. */
 typedef struct HfAccumuloTable
@@ -16,14 +17,6 @@ typedef struct HfAccumuloTable
 	List *authorizations; /* of bytea; looked up for the first scan */
 	bool has_authorizations;
 } HfAccumuloTable;
-
-/* What an HF_ROW_ID holds: the row's key, and then its encoded cells. */
-typedef struct HfAccumuloRowId
-{
-	int32 vl_len_;
-	int key_size;
-	uint8 bytes[FLEXIBLE_ARRAY_MEMBER];
-} HfAccumuloRowId;
 
 extern const HfConnector hf_accumulo_connector;
 

@@ -83,24 +83,6 @@ compare_tablets(const ListCell *first, const ListCell *second)
 							((HfTablet *) lfirst(second))->keys.start);
 }
 
-/* They do not while a split or a merge is being recorded. */
-static bool
-cover_all_keys(List *tablets)
-{
-	HfBytes next = HF_NO_BYTES;
-	ListCell *cell;
-
-	foreach(cell, tablets)
-	{
-		const HfTablet *tablet = lfirst(cell);
-
-		if (!hf_bytes_equal(tablet->keys.start, next) || !tablet->end.data != !lnext(tablets, cell))
-			return false;
-		next = tablet->keys.stop;
-	}
-	return tablets != NIL;
-}
-
 static HfCellName *
 cell_name(const char *family, const char *qualifier)
 {
@@ -157,14 +139,14 @@ hf_tablets_of(HfInstance *instance, const char *table_id)
 {
 	HfTablets *tablets = remembered(instance, table_id);
 	MemoryContext caller = CurrentMemoryContext;
-	HfAttempts retry = {0};
+	HfRetry retry = {0};
 
 	if (tablets)
 		return tablets;
 	MemoryContextSwitchTo(AllocSetContextCreate(caller, "hivefed tablets", ALLOCSET_SMALL_SIZES));
 	tablets = palloc0(sizeof(HfTablets));
 	*tablets = (HfTablets){pstrdup(table_id), CurrentMemoryContext};
-	for (read_tablets(instance, tablets); !cover_all_keys(tablets->tablets);
+	for (read_tablets(instance, tablets); !hf_parts_cover_all_keys(tablets->tablets);
 		 read_tablets(instance, tablets))
 		hf_tablets_relocate(instance, table_id, &retry, "The table's tablets leave a gap.");
 
@@ -187,29 +169,24 @@ hf_tablets_forget(HfInstance *instance, const char *table_id)
 }
 
 void
-hf_tablets_relocate(HfInstance *instance, const char *table_id, HfAttempts *retry,
-					const char *failure)
+hf_tablets_relocate(HfInstance *instance, const char *table_id, HfRetry *retry, const char *failure)
 {
-	hf_attempts_pause(instance, retry, failure);
+	if (!hf_retry_wait(retry, instance->login))
+		ereport(ERROR, (errcode(ERRCODE_CONNECTION_FAILURE),
+						errmsg("gave up on Accumulo server \"%s\" after %d attempts",
+							   instance->login->server_name, retry->attempts + 1),
+						errdetail_internal("%s", failure),
+						errhint("Option \"retry_timeout\" says how long to try.")));
 	hf_instance_require_online(instance, table_id);
 	hf_tablets_forget(instance, table_id);
 }
 
-int
-hf_tablet_position(const HfTablets *tablets, HfBytes row)
+const HfTablet *
+hf_tablet_of(HfInstance *instance, const char *table_id, HfBytes row)
 {
-	int low = 0;
+	List *tablets = hf_tablets_of(instance, table_id)->tablets;
 
-	for (int high = list_length(tablets->tablets) - 1; low < high;)
-	{
-		int middle = (low + high) / 2;
-
-		if (hf_key_before(row, ((HfTablet *) list_nth(tablets->tablets, middle))->keys.stop))
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return list_nth(tablets, hf_part_position(tablets, row));
 }
 
 void
@@ -241,14 +218,6 @@ split_tablet(HfInstance *instance, const char *table_id, const HfTablet *tablet,
 	return failure;
 }
 
-static const HfTablet *
-tablet_of(HfInstance *instance, const char *table_id, HfBytes row)
-{
-	const HfTablets *tablets = hf_tablets_of(instance, table_id);
-
-	return list_nth(tablets->tablets, hf_tablet_position(tablets, row));
-}
-
 static bool
 is_boundary(const HfTablet *tablet, HfBytes key)
 {
@@ -260,11 +229,11 @@ void
 hf_tablets_split(HfInstance *instance, const char *table_id, const HfBytes *keys, int count,
 				 bool *existed)
 {
-	HfAttempts retry = {0};
+	HfRetry retry = {0};
 
 	hf_tablets_forget(instance, table_id);
 	for (int i = 0; i < count; i++)
-		existed[i] = is_boundary(tablet_of(instance, table_id, keys[i]), keys[i]);
+		existed[i] = is_boundary(hf_tablet_of(instance, table_id, keys[i]), keys[i]);
 	for (int before = count + 1;;)
 	{
 		const char *failure = NULL;
@@ -272,7 +241,7 @@ hf_tablets_split(HfInstance *instance, const char *table_id, const HfBytes *keys
 
 		for (int i = 0; i < count; i++)
 		{
-			HfTablet rest = *tablet_of(instance, table_id, keys[i]);
+			HfTablet rest = *hf_tablet_of(instance, table_id, keys[i]);
 
 			if (is_boundary(&rest, keys[i]))
 				continue;

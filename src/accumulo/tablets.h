@@ -7,14 +7,17 @@
 #define HIVEFED_ACCUMULO_TABLETS_H
 
 #include "accumulo/link.h"
+#include "cells/ranges.h"
+#include "cells/retry.h"
 
 typedef struct HfTablet
 {
-	/* It holds the rows after the previous tablet's end row, up to its own.  Without data: no
-	 * bound. */
+	HfKeyRange keys; /* first, for cells/ranges.h */
+
+	/* The same as Accumulo has it: after one row, and up to another.  Without data: no bound. */
 	HfBytes previous_end;
 	HfBytes end;
-	HfKeyRange keys;	/* the same, as a range */
+
 	const char *server; /* NULL while it is on none */
 } HfTablet;
 
@@ -34,12 +37,12 @@ typedef struct HfTablets
 extern const HfTablets *hf_tablets_of(HfInstance *instance, const char *table_id);
 
 /* After a failure: forgets them, checks that the table is still online, and paces the retry. */
-extern void hf_tablets_relocate(HfInstance *instance, const char *table_id, HfAttempts *retry,
+extern void hf_tablets_relocate(HfInstance *instance, const char *table_id, HfRetry *retry,
 								const char *failure);
 extern void hf_tablets_forget(HfInstance *instance, const char *table_id);
 
-/* The position of the tablet that holds the row. */
-extern int hf_tablet_position(const HfTablets *tablets, HfBytes row);
+/* The one that holds the row. */
+extern const HfTablet *hf_tablet_of(HfInstance *instance, const char *table_id, HfBytes row);
 extern HfTablet *hf_tablet_copy(const HfTablet *tablet);
 
 /* A struct's fields. */

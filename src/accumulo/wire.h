@@ -69,8 +69,7 @@ extern int hf_take_map(HfBytes *in);
 extern bool hf_take_field(HfBytes *in, HfWireField *field);
 extern void hf_skip_value(HfBytes *in, HfWireType type);
 
-/* Looks into a struct without taking it.  Gives the bytes from that field's value on, or no data.
- */
+/* Looks into a struct without taking it.  Gives the bytes from the field's value on, or no data. */
 extern HfBytes hf_find_field(HfBytes in, int id, HfWireType type);
 
 static inline bool

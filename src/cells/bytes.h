@@ -1,6 +1,6 @@
 /*
  * bytes.h
- *		Byte strings, and sets of row keys as ranges of them.
+ *		Byte strings.
  */
 #ifndef HIVEFED_CELLS_BYTES_H
 #define HIVEFED_CELLS_BYTES_H
@@ -18,13 +18,6 @@ typedef struct HfBytes
 } HfBytes;
 
 #define HF_NO_BYTES ((HfBytes){(const uint8 *) "", 0})
-
-/* From start up to stop, which is left out.  An empty stop is the end of all keys. */
-typedef struct HfKeyRange
-{
-	HfBytes start;
-	HfBytes stop;
-} HfKeyRange;
 
 static inline HfBytes
 hf_bytes_of_string(const char *string)
@@ -79,13 +72,6 @@ hf_bytes_start_with(HfBytes bytes, HfBytes prefix)
 	return bytes.size >= prefix.size && hf_bytes_equal((HfBytes){bytes.data, prefix.size}, prefix);
 }
 
-/* Does the key lie before a range's stop? */
-static inline bool
-hf_key_before(HfBytes key, HfBytes stop)
-{
-	return stop.size == 0 || hf_bytes_compare(key, stop) < 0;
-}
-
 static inline uint64
 hf_big_endian(const uint8 *data, int width)
 {
@@ -112,18 +98,5 @@ extern HfBytes hf_prefix_stop(HfBytes prefix);
 
 /* As HBase's shell shows bytes, and cut if they are many. */
 extern char *hf_bytes_show(HfBytes bytes);
-
-extern HfKeyRange *hf_key_range(HfBytes start, HfBytes stop);
-extern bool hf_key_range_is_one_key(const HfKeyRange *range);
-
-/* Sorts ranges, joins those that overlap or touch, and drops empty ones. */
-extern List *hf_key_ranges_normalize(List *ranges);
-
-/* The parts of normalized ranges that lie within another. */
-extern List *hf_key_ranges_within(List *ranges, HfKeyRange bounds);
-
-/* For HfSplits.  Unpacked ranges point into the bytea. */
-extern bytea *hf_key_ranges_pack(List *ranges);
-extern List *hf_key_ranges_unpack(const bytea *packed);
 
 #endif

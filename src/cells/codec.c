@@ -97,6 +97,7 @@ static bool
 decode_text(const HfCodec *codec, HfBytes bytes, Datum *value)
 {
 	const char *utf8 = (const char *) bytes.data;
+	int length = codec->typmod - VARHDRSZ;
 
 	if (pg_encoding_verifymbstr(PG_UTF8, utf8, bytes.size) != bytes.size)
 		ereport(ERROR, (errcode(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE),
@@ -110,10 +111,18 @@ decode_text(const HfCodec *codec, HfBytes bytes, Datum *value)
 		if (converted != utf8)
 			bytes = hf_bytes_of_string(converted);
 	}
+
+	/* PostgreSQL would drop blanks at the end, and then the stored bytes would not find the value.
+	 */
+	if (codec->type == VARCHAROID && length >= 0 && bytes.size > length &&
+		pg_mbstrlen_with_len((const char *) bytes.data, bytes.size) > length)
+		ereport(ERROR, (errcode(ERRCODE_STRING_DATA_RIGHT_TRUNCATION),
+						errmsg("stored value is too long for type character varying(%d)", length),
+						errhint("Declare the column as text.")));
 	*value = hf_bytes_to_datum(bytes);
-	if (codec->typmod >= 0)
-		*value = DirectFunctionCall3(codec->type == BPCHAROID ? bpchar : varchar, *value,
-									 Int32GetDatum(codec->typmod), BoolGetDatum(false));
+	if (codec->type == BPCHAROID && length >= 0)
+		*value =
+			DirectFunctionCall3(bpchar, *value, Int32GetDatum(codec->typmod), BoolGetDatum(false));
 	return true;
 }
 

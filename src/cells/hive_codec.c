@@ -19,6 +19,7 @@
 #include "utils/numeric.h"
 
 #include "cells/hive_codec.h"
+#include "core/names.h"
 #include "engine/text_time.h"
 
 #define NULL_MARKER "\\N"
@@ -201,9 +202,7 @@ decode_numeral(const HfCodec *codec, HfBytes bytes, Datum *value)
 	}
 	if (digits == 0 || rest.at != rest.end)
 		return false;
-	*value = DirectFunctionCall3(numeric_in,
-								 CStringGetDatum(pnstrdup((const char *) bytes.data, bytes.size)),
-								 ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+	*value = hf_numeric_parse(pnstrdup((const char *) bytes.data, bytes.size));
 	return true;
 }
 

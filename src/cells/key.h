@@ -9,6 +9,7 @@
 #define HIVEFED_CELLS_KEY_H
 
 #include "cells/codec.h"
+#include "cells/ranges.h"
 
 #define HF_MAX_BUCKETS 256
 

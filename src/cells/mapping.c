@@ -9,7 +9,6 @@
 
 #include "cells/hive_codec.h"
 #include "cells/mapping.h"
-#include "cells/maps.h"
 #include "core/names.h"
 
 #define PREFIX_MARK ".*"
@@ -268,32 +267,4 @@ hf_mapping_from_options(const HfOptions *options)
 	return (HfMapping){.binary_by_default =
 						   strcmp(hf_option(options, "default_storage"), "binary") == 0,
 					   .hive_version = (int) hf_option_number(options, "hive_version")};
-}
-
-List *
-hf_mapping_cells(const HfPlacement *placement, Datum value)
-{
-	const HfCodec *codec = placement->codec;
-	HfCell *cell;
-
-	if (placement->kind == HF_IN_CELLS)
-		return hf_map_to_cells(placement, value);
-	cell = palloc(sizeof(HfCell));
-	*cell = (HfCell){placement->cell.family, placement->cell.qualifier, hf_encode(codec, value)};
-	if (codec->null_marker.data && hf_bytes_equal(cell->value, codec->null_marker))
-		ereport(ERROR, (errcode(ERRCODE_DATA_EXCEPTION),
-						errmsg("the value of column \"%s\" would be read back as null",
-							   placement->column->name),
-						errhint("Hive marks a null with \\N. Declare the column as bytea.")));
-	return list_make1(cell);
-}
-
-void
-hf_placement_reject(const HfTable *table, const HfPlacement *placement)
-{
-	ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					errmsg("cannot use column \"%s\" of foreign table \"%s\"",
-						   placement->column->name, table->name),
-					errdetail("%s", placement->refusal),
-					errhint("Change its type, or leave it out of the query.")));
 }

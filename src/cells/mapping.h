@@ -51,11 +51,4 @@ extern List *hf_mapping_parse(const char *text, bool allows_prefixes);
 /* Also completes the table's columns.  A column's option hive_type refines its declared type. */
 extern void hf_mapping_apply(const HfMapping *mapping, HfTable *table, HfLayout *layout);
 
-/* The HfCells, without a time, that store a column's value, which is not NULL. */
-extern List *hf_mapping_cells(const HfPlacement *placement, Datum value);
-
-/* Raises the error for a placement that has a refusal. */
-extern void hf_placement_reject(const HfTable *table, const HfPlacement *placement)
-	pg_attribute_noreturn();
-
 #endif

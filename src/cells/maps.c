@@ -4,13 +4,14 @@
  */
 #include "postgres.h"
 
+#include "common/shortest_dec.h"
 #include "utils/builtins.h"
 #include "utils/json.h"
 #include "utils/jsonb.h"
 #include "utils/lsyscache.h"
 
 #include "cells/maps.h"
-#include "common/shortest_dec.h"
+#include "core/names.h"
 
 /* Whatever the session's styles of output are. */
 static HfBytes
@@ -60,8 +61,7 @@ json_value(const HfCodec *codec, HfBytes bytes)
 		  codec->type == NUMERICOID) ||
 		strpbrk((const char *) text.data, "IN"))
 		return json_string(text);
-	value = DirectFunctionCall3(numeric_in, PointerGetDatum(text.data),
-								ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+	value = hf_numeric_parse((const char *) text.data);
 	return (JsonbValue){.type = jbvNumeric, .val.numeric = DatumGetNumeric(value)};
 }
 

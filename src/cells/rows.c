@@ -6,6 +6,7 @@
 
 #include "cells/maps.h"
 #include "cells/rows.h"
+#include "cells/table.h"
 
 #define CELL_OVERHEAD 25
 
@@ -34,31 +35,61 @@ want(HfDecoder *decoder, const HfPlacement *wanted)
 		decoder->cell_placements = lappend(decoder->cell_placements, placement);
 }
 
-HfDecoder *
-hf_decoder_create(const HfLayout *layout, List *columns, List *restrictions)
+bool
+hf_decoder_gives(List *outputs)
 {
+	ListCell *cell;
+
+	foreach(cell, outputs)
+	{
+		const HfExpr *output = lfirst(cell);
+
+		if (output->kind != HF_COLUMN && output->kind != HF_ROW_ID)
+			return false;
+	}
+	return true;
+}
+
+static void
+want_columns_in(HfDecoder *decoder, List *expressions)
+{
+	ListCell *cell;
+
+	foreach(cell, expressions)
+	{
+		const HfExpr *expr = lfirst(cell);
+		HfPlacement *placement =
+			expr->column ? unconstify(HfPlacement *, hf_placement_of(decoder->layout, expr->column))
+						 : NULL;
+
+		decoder->gives_row_id |= expr->kind == HF_ROW_ID;
+		want_columns_in(decoder, expr->args);
+		if (!placement || hf_restriction_on(decoder->restrictions, expr->column) ||
+			list_member_ptr(decoder->unrestricted, placement))
+			continue;
+		want(decoder, placement);
+		decoder->unrestricted = lappend(decoder->unrestricted, placement);
+	}
+}
+
+HfDecoder *
+hf_decoder_create(const HfRequest *request)
+{
+	const HfLayout *layout = hf_layout_of(request->table);
 	HfDecoder *decoder = palloc0(sizeof(HfDecoder));
 	ListCell *cell;
 
 	decoder->layout = layout;
-	decoder->restrictions = restrictions;
+	decoder->outputs = request->outputs;
+	decoder->restrictions = hf_restrictions_of(layout, request->conditions);
 	decoder->values = palloc0(sizeof(Datum) * layout->nplacements);
 	decoder->isnull = palloc0(sizeof(bool) * layout->nplacements);
 	decoder->cells = palloc0(sizeof(HfCell *) * layout->nplacements);
 	decoder->fields = palloc(sizeof(HfBytes) * layout->key.nfields);
 
-	foreach(cell, restrictions)
+	foreach(cell, decoder->restrictions)
 		want(decoder, ((HfRestriction *) lfirst(cell))->placement);
-	foreach(cell, list_concat_unique_ptr(NIL, columns))
-	{
-		const HfPlacement *placement = hf_placement_of(layout, lfirst(cell));
-
-		if (hf_restriction_on(restrictions, placement->column))
-			continue;
-		want(decoder, placement);
-		decoder->unrestricted =
-			lappend(decoder->unrestricted, unconstify(HfPlacement *, placement));
-	}
+	want_columns_in(decoder, list_concat_copy(request->group_by, request->outputs));
 	list_sort(decoder->cell_placements, compare_cells);
 	return decoder;
 }
@@ -194,13 +225,13 @@ hf_decoder_surplus(const HfDecoder *decoder, const HfRow *row)
 }
 
 Datum *
-hf_decoder_add_row(const HfDecoder *decoder, List *outputs, HfBatch *batch)
+hf_decoder_add_row(const HfDecoder *decoder, HfBatch *batch)
 {
 	int row = batch->nrows++;
 	Datum *row_id = NULL;
 	ListCell *cell;
 
-	foreach(cell, outputs)
+	foreach(cell, decoder->outputs)
 	{
 		const HfColumn *column = ((HfExpr *) lfirst(cell))->column;
 		int i = foreach_current_index(cell);

@@ -17,14 +17,14 @@ typedef struct HfFetch
 typedef struct HfDecoder
 {
 	HfFetch fetch;
-
-	/* The last row's, indexed by attnum - 1. */
-	Datum *values;
-	bool *isnull;
+	List *restrictions;
+	bool gives_row_id;
 
 	/* The rest is private. */
 	const HfLayout *layout;
-	List *restrictions;
+	List *outputs;
+	Datum *values; /* the last row's, indexed by attnum - 1 */
+	bool *isnull;
 	List *cell_placements; /* sorted as cells are */
 	List *unrestricted;	   /* the placements that are decoded once a row has passed */
 	const HfCell **cells;  /* indexed by attnum - 1 */
@@ -34,8 +34,12 @@ typedef struct HfDecoder
 	const HfPlacement *current;
 } HfDecoder;
 
-/* Decodes these HfColumns, and those that are restricted. */
-extern HfDecoder *hf_decoder_create(const HfLayout *layout, List *columns, List *restrictions);
+/* Are these outputs only columns and the row's id? */
+extern bool hf_decoder_gives(List *outputs);
+
+/* Decodes the columns that the request's conditions restrict, and those in its groups and outputs.
+ */
+extern HfDecoder *hf_decoder_create(const HfRequest *request);
 
 /* False if the cells make no row, or one that a restriction rejects.  Values point into no cell. */
 extern bool hf_decoder_read(HfDecoder *decoder, const HfRow *row);
@@ -44,7 +48,7 @@ extern bool hf_decoder_read(HfDecoder *decoder, const HfRow *row);
 extern int64 hf_decoder_surplus(const HfDecoder *decoder, const HfRow *row);
 
 /* Adds the row that was just read.  Gives where its HF_ROW_ID goes, if that is an output. */
-extern Datum *hf_decoder_add_row(const HfDecoder *decoder, List *outputs, HfBatch *batch);
+extern Datum *hf_decoder_add_row(const HfDecoder *decoder, HfBatch *batch);
 
 /* An error context callback for an HfDecoder, which names the column and the row. */
 extern void hf_decoder_describe(void *arg);

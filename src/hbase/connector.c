@@ -7,10 +7,10 @@
 #include "catalog/pg_collation_d.h"
 
 #include "cells/mapping.h"
+#include "core/names.h"
 #include "hbase/changes.h"
 #include "hbase/connector.h"
 #include "hbase/reader.h"
-#include "core/names.h"
 
 #define GUESSED_CELLS_PER_MAP 8
 
@@ -171,11 +171,11 @@ const HfConnector hf_hbase_connector = {
 	.list_tables = list_tables,
 	.describe_tables = describe_tables,
 	.resolve = resolve,
-	.unreadable = hf_hbase_unreadable,
+	.unreadable = hf_cells_unreadable,
 	.rate_condition = hf_restriction_rate,
 	.accepts = hf_hbase_accepts,
 	.estimate = hf_hbase_estimate,
-	.rows_read = hf_hbase_rows_read,
+	.rows_read = hf_cells_rows_read,
 	.splits = hf_hbase_splits,
 	.open = hf_hbase_open,
 	.next_batch = hf_hbase_next_batch,

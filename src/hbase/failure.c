@@ -4,15 +4,8 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "utils/timestamp.h"
-
-#include "hbase/failure.h"
 #include "core/names.h"
-#include "net/pause.h"
-
-#define FIRST_PAUSE_MS 5
-#define MAX_DOUBLINGS 7
+#include "hbase/failure.h"
 
 /* Phoenix's code for a region that has split or moved. */
 #define STALE_REGION_CODE "(XCL08)"
@@ -128,19 +121,9 @@ hf_failure_raise(const HfFailure *failure, const HfLogin *login, const char *tab
 					hint_on(failure) ? errhint("%s", hint_on(failure)) : 0));
 }
 
-/* The first attempt is repeated at once: a kept connection or location is often just stale. */
 void
 hf_failure_wait(const HfFailure *failure, HfRetry *retry, const HfLogin *login, const char *table)
 {
-	int patience = retry->extra_ms + hf_option_ms(&login->options, "retry_timeout");
-
-	if (!failure->passing ||
-		(retry->attempts > 0 &&
-		 TimestampDifferenceExceeds(retry->since, GetCurrentTimestamp(), patience)))
+	if (!failure->passing || !hf_retry_wait(retry, login))
 		hf_failure_raise(failure, login, table);
-	if (retry->attempts == 0)
-		retry->since = GetCurrentTimestamp();
-	else
-		hf_pause(FIRST_PAUSE_MS << Min(retry->attempts, MAX_DOUBLINGS));
-	retry->attempts++;
 }

@@ -5,9 +5,7 @@
 #ifndef HIVEFED_HBASE_FAILURE_H
 #define HIVEFED_HBASE_FAILURE_H
 
-#include "datatype/timestamp.h"
-
-#include "core/connection.h"
+#include "cells/retry.h"
 
 typedef struct HfFailure
 {
@@ -16,14 +14,6 @@ typedef struct HfFailure
 	bool passing;		/* a later attempt may succeed */
 	const char *remedy; /* a constant, if Kerberos or TLS failed; else NULL */
 } HfFailure;
-
-/* Starts as zeros, and is set to zeros again after a success. */
-typedef struct HfRetry
-{
-	int attempts;
-	TimestampTz since;
-	int extra_ms; /* on top of option retry_timeout */
-} HfRetry;
 
 /* These give false. */
 extern bool hf_failure_set(HfFailure *failure, bool passing, const char *format, ...)

@@ -7,10 +7,8 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "port/pg_bswap.h"
 
-#include "core/names.h"
 #include "hbase/login.h"
 #include "hbase/messages.h"
 #include "net/sasl.h"
@@ -111,12 +109,11 @@ negotiate(HfSocket *sock, const char *host, const HfSecurity *security, bool *wr
 static HfBytes
 make_greeting(const HfLogin *login, const char *service, bool names_user)
 {
-	const char *name = hf_option(&login->options, "user");
 	Hb__User user = HB__USER__INIT;
 	Hb__Version version = HB__VERSION__INIT;
 	Hb__Greeting greeting = HB__GREETING__INIT;
 
-	user.name = hf_to_utf8(name ? name : GetUserNameFromId(login->role, false));
+	user.name = unconstify(char *, hf_login_user(login));
 
 	/* A client without a version gets no blocks of cells for its gets. */
 	version.version = "2.5.0";

@@ -44,18 +44,11 @@ hf_hbase_accepts(const HfRequest *request)
 {
 	const HfHBaseTable *remote = request->table->remote;
 	bool reversed;
-	ListCell *cell;
 
 	if (request->grouped)
 		return only_counts(request);
-	foreach(cell, request->outputs)
-	{
-		const HfExpr *output = lfirst(cell);
-
-		if (output->kind != HF_COLUMN && output->kind != HF_ROW_ID)
-			return false;
-	}
-	return hf_key_gives_order(&remote->layout.key, request, &reversed);
+	return hf_decoder_gives(request->outputs) &&
+		   hf_key_gives_order(&remote->layout.key, request, &reversed);
 }
 
 static List *
@@ -130,7 +123,7 @@ filters_on_values(HfReadPlan *plan, bool *proven)
 	List *filters = NIL;
 	ListCell *cell;
 
-	foreach(cell, plan->restrictions)
+	foreach(cell, plan->decoder->restrictions)
 	{
 		const HfPlacement *placement = ((HfRestriction *) lfirst(cell))->placement;
 		bool needs_cell = false;
@@ -238,37 +231,16 @@ try_whole_families(HfReadPlan *plan)
 	plan->spec.wider = wider;
 }
 
-static List *
-columns_in(List *expressions, bool *has_row_id)
-{
-	List *columns = NIL;
-	ListCell *cell;
-
-	foreach(cell, expressions)
-	{
-		const HfExpr *expr = lfirst(cell);
-
-		*has_row_id |= expr->kind == HF_ROW_ID;
-		if (expr->kind == HF_COLUMN)
-			columns = lappend(columns, unconstify(HfColumn *, expr->column));
-		columns = list_concat(columns, columns_in(expr->args, has_row_id));
-	}
-	return columns;
-}
-
 HfReadPlan *
 hf_hbase_plan(const HfRequest *request)
 {
 	HfReadPlan *plan = palloc0(sizeof(HfReadPlan));
 	const HfHBaseTable *remote = request->table->remote;
-	bool has_row_id = false;
-	List *columns = columns_in(list_concat_copy(request->group_by, request->outputs), &has_row_id);
 
 	plan->request = request;
 	plan->remote = remote;
-	plan->restrictions = hf_restrictions_of(&remote->layout, request->conditions);
-	plan->decoder = hf_decoder_create(&remote->layout, columns, plan->restrictions);
-	plan->decoder->fetch.needs_all |= has_row_id;
+	plan->decoder = hf_decoder_create(request);
+	plan->decoder->fetch.needs_all |= plan->decoder->gives_row_id;
 	hf_key_gives_order(&remote->layout.key, request, &plan->spec.reversed);
 	choose_cells(plan);
 	try_whole_families(plan);
@@ -285,12 +257,12 @@ hf_hbase_plan_is_exact(const HfReadPlan *plan)
 	List *on_keys = NIL;
 	ListCell *cell;
 
-	foreach(cell, plan->restrictions)
+	foreach(cell, plan->decoder->restrictions)
 	{
 		if (((HfRestriction *) lfirst(cell))->placement->kind == HF_IN_KEY)
 			on_keys = lappend(on_keys, lfirst(cell));
 	}
-	return list_length(on_keys) + plan->exact_filters == list_length(plan->restrictions) &&
+	return list_length(on_keys) + plan->exact_filters == list_length(plan->decoder->restrictions) &&
 		   hf_key_set_of(&plan->remote->layout.key, on_keys).exact;
 }
 
@@ -367,8 +339,9 @@ hf_hbase_explain(const HfRequest *request)
 	const HfReadPlan *plan = hf_hbase_plan(request);
 	StringInfo text = makeStringInfo();
 
-	hf_key_ranges_explain(text, hf_key_set_of(&plan->remote->layout.key, plan->restrictions).ranges,
-						  request->conditions);
+	hf_key_ranges_explain(
+		text, hf_key_set_of(&plan->remote->layout.key, plan->decoder->restrictions).ranges,
+		request->conditions);
 	explain_cells(text, plan);
 	if (request->order_by)
 		appendStringInfoString(text, plan->spec.reversed ? "; in reverse order" : "; in order");

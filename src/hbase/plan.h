@@ -14,7 +14,6 @@ typedef struct HfReadPlan
 {
 	const HfRequest *request;
 	const HfHBaseTable *remote;
-	List *restrictions;
 	HfDecoder *decoder;
 	HfScanSpec spec; /* but for its cluster and counters */
 	List *cells;	 /* the HfCellNames that are asked for */

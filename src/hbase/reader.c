@@ -5,8 +5,8 @@
 #include "postgres.h"
 
 #include "lib/binaryheap.h"
-#include "utils/timestamp.h"
 
+#include "cells/edits.h"
 #include "hbase/reader.h"
 #include "hbase/scanner.h"
 
@@ -16,9 +16,6 @@
 #define MAX_BUCKETS_READ_AHEAD 32
 #define MERGE_REPLIES 8
 #define MIN_REPLY_BYTES 1024
-
-/* HBase's own limit on the difference between its servers' clocks. */
-#define MAX_CLOCK_SKEW_MS 30000
 
 typedef struct Source
 {
@@ -169,6 +166,16 @@ next_merged_row(Reader *reader)
 								  : ((Source *) DatumGetPointer(binaryheap_first(heap)))->row;
 }
 
+/* After a row.  In a merge, the next comes once the source of that one has moved on. */
+static bool
+has_row_at_hand(const Reader *reader)
+{
+	const Source *last =
+		reader->heap ? (Source *) DatumGetPointer(binaryheap_first(reader->heap)) : reader->sources;
+
+	return hf_scanner_has_row(last->scanner);
+}
+
 static Datum
 row_id_of(const HfLayout *layout, const HfRow *row)
 {
@@ -182,16 +189,10 @@ hf_hbase_key_to_change(const bytea *row_id)
 {
 	HfBytes id = hf_bytes_of_datum(PointerGetDatum(row_id));
 	HfBytes key = hf_bytes_from(id, sizeof(int64));
-	int unused;
 	int64 time;
 
 	memcpy(&time, id.data, sizeof(time));
-	if (time > hf_timestamp_to_unix(GetCurrentTimestamp(), &unused) + MAX_CLOCK_SKEW_MS)
-		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-						errmsg("cannot change the row with key \"%s\"", hf_bytes_show(key)),
-						errdetail("One of its cells has the time " INT64_FORMAT
-								  ", which is in the future, so HBase would ignore the change.",
-								  time)));
+	hf_await_cell_time(key, time);
 	return key;
 }
 
@@ -204,7 +205,7 @@ weigh_row(Reader *reader, const HfRow *row)
 		reader->plan->spec.wider = NULL;
 }
 
-/* Gives how many rows passed.  It stops at the end of a reply, rather than keep rows waiting. */
+/* Gives how many rows passed.  It stops at the end of a reply, which so limits a batch's memory. */
 static int
 read_rows(Reader *reader, bool keep)
 {
@@ -217,7 +218,7 @@ read_rows(Reader *reader, bool keep)
 	{
 		const HfRow *row;
 
-		if (passed > 0 && !reader->heap && !hf_scanner_has_row(reader->sources->scanner))
+		if (passed > 0 && !has_row_at_hand(reader))
 			break;
 		row = reader->heap ? next_merged_row(reader) : hf_scanner_next(reader->sources->scanner);
 		reader->ended = !row;
@@ -229,8 +230,7 @@ read_rows(Reader *reader, bool keep)
 			continue;
 		if (keep)
 		{
-			Datum *row_id = hf_decoder_add_row(reader->plan->decoder,
-											   reader->plan->request->outputs, reader->batch);
+			Datum *row_id = hf_decoder_add_row(reader->plan->decoder, reader->batch);
 
 			if (row_id)
 				*row_id = row_id_of(reader->plan->decoder->layout, row);

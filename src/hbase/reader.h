@@ -14,7 +14,7 @@ extern HfBatch *hf_hbase_next_batch(void *arg);
 /* The splits as tasks for a scanner. */
 extern List *hf_hbase_tasks(const HfSplits *splits);
 
-/* The key in a value of HF_ROW_ID.  Raises an error if no write would reach the row's cells. */
+/* The key in a value of HF_ROW_ID.  Returns once a write would reach the row's cells. */
 extern HfBytes hf_hbase_key_to_change(const bytea *row_id);
 
 #endif

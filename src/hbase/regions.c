@@ -10,8 +10,8 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "hbase/regions.h"
 #include "core/names.h"
+#include "hbase/regions.h"
 
 #define META_REGION "hbase:meta,,1"
 #define META_ROWS_PER_CALL 10000
@@ -134,24 +134,6 @@ scan_meta(HfCluster *cluster, const char *server, Listing *listing, HfReply *rep
 	return false;
 }
 
-static bool
-cover_all_keys(List *regions)
-{
-	HfBytes next = HF_NO_BYTES;
-	ListCell *cell;
-
-	foreach(cell, regions)
-	{
-		const HfRegion *region = lfirst(cell);
-
-		if (!hf_bytes_equal(region->keys.start, next) ||
-			(region->keys.stop.size == 0) != (cell == list_last_cell(regions)))
-			return false;
-		next = region->keys.stop;
-	}
-	return regions != NIL;
-}
-
 /* False if there is no such table. */
 static bool
 look_up(HfCluster *cluster, RegionMap *map)
@@ -181,7 +163,7 @@ look_up(HfCluster *cluster, RegionMap *map)
 			ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 							errmsg("HBase table \"%s\" is disabled", hf_printable(map->table)),
 							errhint("Enable it in HBase's shell.")));
-		if (cover_all_keys(listing.regions))
+		if (hf_parts_cover_all_keys(listing.regions))
 		{
 			map->regions = listing.regions;
 			return true;
@@ -244,23 +226,6 @@ void
 hf_regions_forget(HfCluster *cluster, const char *table)
 {
 	map_of(cluster, table)->regions = NIL;
-}
-
-int
-hf_regions_find(List *regions, HfBytes key)
-{
-	int low = 0;
-
-	for (int high = list_length(regions) - 1; low < high;)
-	{
-		int middle = (low + high) / 2;
-
-		if (hf_key_before(key, ((HfRegion *) list_nth(regions, middle))->keys.stop))
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
 }
 
 /* One server's regions stand for all, since a cluster may have hundreds of servers. */

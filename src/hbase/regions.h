@@ -9,7 +9,7 @@
 
 typedef struct HfRegion
 {
-	HfKeyRange keys;
+	HfKeyRange keys; /* first, for cells/ranges.h */
 	HfBytes name;
 	uint64 id;
 	const char *server; /* host:port; empty while it has none */
@@ -26,9 +26,6 @@ extern List *hf_regions_of(HfCluster *cluster, const char *table);
 extern void hf_regions_forget(HfCluster *cluster, const char *table);
 
 extern bool hf_regions_exist(HfCluster *cluster, const char *table);
-
-/* The position of the region that holds the key. */
-extern int hf_regions_find(List *regions, HfBytes key);
 
 extern HfRegion *hf_region_copy(const HfRegion *region);
 

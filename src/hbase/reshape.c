@@ -7,8 +7,8 @@
 #include "common/pg_prng.h"
 #include "utils/memutils.h"
 
-#include "hbase/reshape.h"
 #include "core/names.h"
+#include "hbase/reshape.h"
 #include "net/pause.h"
 
 #define PROCEDURES_AT_ONCE 16
@@ -162,8 +162,7 @@ submit_split(Job *job, const HfRegion *region, HfBytes key)
 	submit(job, &split_method, &request);
 }
 
-/* Each region is split at the middle one of its keys, so that the next round has twice the regions.
- */
+/* Each region is split at its middle key, so that the next round has twice the regions. */
 static int
 advance_splits(Job *job, List *regions)
 {
@@ -198,7 +197,7 @@ hf_regions_split(HfCluster *cluster, const char *table, const HfBytes *keys, int
 	regions = hf_regions_of(cluster, table);
 	for (int i = 0; i < count; i++)
 		existed[i] = hf_bytes_equal(
-			((HfRegion *) list_nth(regions, hf_regions_find(regions, keys[i])))->keys.start,
+			((HfRegion *) list_nth(regions, hf_part_position(regions, keys[i])))->keys.start,
 			keys[i]);
 	run(&job);
 }

@@ -40,32 +40,18 @@ struct HfScanner
 List *
 hf_scanner_divide(HfCluster *cluster, const char *table, List *ranges)
 {
-	List *regions = hf_regions_of(cluster, table);
 	List *tasks = NIL;
+	ListCell *share;
+	ListCell *cell;
 
-	if (ranges == NIL)
-		return NIL;
-	for (int i = hf_regions_find(regions, ((HfKeyRange *) linitial(ranges))->start);
-		 i < list_length(regions); i++)
+	foreach(share, hf_key_ranges_divide(ranges, hf_regions_of(cluster, table)))
 	{
-		HfKeyRange keys = ((HfRegion *) list_nth(regions, i))->keys;
-		List *task = NIL;
-		ListCell *cell;
-
-		if (!hf_key_before(keys.start, ((HfKeyRange *) llast(ranges))->stop))
-			break;
-		keys = (HfKeyRange){hf_bytes_copy(keys.start), hf_bytes_copy(keys.stop)};
-		foreach(cell, hf_key_ranges_within(ranges, keys))
+		foreach(cell, ((HfShare *) lfirst(share))->ranges)
 		{
-			if (list_length(task) == HF_KEYS_PER_CALL)
-			{
-				tasks = lappend(tasks, task);
-				task = NIL;
-			}
-			task = lappend(task, lfirst(cell));
+			if (foreach_current_index(cell) % HF_KEYS_PER_CALL == 0)
+				tasks = lappend(tasks, NIL);
+			llast(tasks) = lappend(llast(tasks), lfirst(cell));
 		}
-		if (task)
-			tasks = lappend(tasks, task);
 	}
 	return tasks;
 }

@@ -1,136 +1,135 @@
 /*
  * sender.c
- *		Gets a batch of changes to the servers of their rows.
+ *		Gets changes to the servers of their rows.
  */
 #include "postgres.h"
 
 #include "utils/memutils.h"
 
-#include "hbase/regions.h"
 #include "hbase/sender.h"
 #include "net/pause.h"
 
 /* A delete hides the puts of its millisecond, even later ones.  So the clock must move on. */
 #define CLOCK_TICK_MS 1
 
+#define CALL_BYTES (2 * 1024 * 1024)
+
 #define MUTATION_PUT 2
 #define MUTATION_DELETE 3
 
-/* The part of a batch that goes to one server. */
+/* The changes of one call. */
 typedef struct Parcel
 {
 	const char *server;
-	List *regions; /* Hb__RegionActions */
-	StringInfoData cells;
-	HfCall *call;
+	int turn; /* how many of the server's come before it */
+	List *changes;
+	int64 bytes;
 } Parcel;
 
-struct HfSender
+static int
+compare_turns(const ListCell *a, const ListCell *b)
 {
-	HfCluster *cluster;
-	const char *table;
-
-	/* The batch under way. */
-	MemoryContext context;
-	List *changes;
-	List *parcels;
-	bool deletes;
-
-	int64 applied; /* in all batches */
-};
-
-HfSender *
-hf_sender_create(HfCluster *cluster, const char *table)
-{
-	HfSender *sender = palloc0(sizeof(HfSender));
-
-	sender->cluster = cluster;
-	sender->table = table;
-	sender->context =
-		AllocSetContextCreate(CurrentMemoryContext, "hivefed sender", ALLOCSET_DEFAULT_SIZES);
-	return sender;
+	return ((Parcel *) lfirst(a))->turn - ((Parcel *) lfirst(b))->turn;
 }
 
+/* "filling" has one parcel for each server. */
 static Parcel *
-parcel_for(HfSender *sender, const char *server)
+parcel_for(List **filling, const char *server)
 {
 	Parcel *parcel;
 	ListCell *cell;
 
-	foreach(cell, sender->parcels)
+	foreach(cell, *filling)
 	{
 		if (strcmp(((Parcel *) lfirst(cell))->server, server) == 0)
 			return lfirst(cell);
 	}
-	parcel = palloc0(sizeof(Parcel));
-	parcel->server = pstrdup(server);
-	initStringInfo(&parcel->cells);
-	sender->parcels = lappend(sender->parcels, parcel);
+	parcel = palloc(sizeof(Parcel));
+	*parcel = (Parcel){server};
+	*filling = lappend(*filling, parcel);
 	return parcel;
 }
 
-/* Packs the changes from "next" on that lie in one region.  Gives the position after them. */
-static int
-pack_region(HfSender *sender, const HfRegion *region, int next)
-{
-	Parcel *parcel = parcel_for(sender, region->server);
-	Hb__RegionActions *message = hf_message(Hb__RegionActions, hb__region_actions);
-	List *actions = NIL;
-
-	for (; next < list_length(sender->changes); next++)
-	{
-		const HfRowChange *change = list_nth(sender->changes, next);
-		Hb__Action *action;
-
-		if (!hf_key_before(change->key, region->keys.stop))
-			break;
-		action = hf_message(Hb__Action, hb__action);
-		action->index = next;
-		action->mutation = hf_message(Hb__Mutation, hb__mutation);
-		action->mutation->key = hf_to_wire(change->key);
-		action->mutation->kind = change->ncells > 0 ? MUTATION_PUT : MUTATION_DELETE;
-		action->mutation->cells = change->ncells;
-		hf_bytes_append(&parcel->cells, change->cells);
-		sender->deletes |= change->deletes;
-		actions = lappend(actions, action);
-	}
-	message->region = hf_region_name(hf_bytes_copy(region->name), false);
-	message->actions = hf_message_array(actions, &message->n_actions);
-	parcel->regions = lappend(parcel->regions, message);
-	return next;
-}
-
-static void
-send_batch(HfSender *sender)
+/* In an order in which the servers take turns. */
+static List *
+make_parcels(const HfSender *sender, List *changes)
 {
 	List *regions = hf_regions_of(sender->cluster, sender->table);
+	const HfRegion *region = NULL;
+	List *filling = NIL;
+	List *full = NIL;
+	Parcel *parcel = NULL;
 	ListCell *cell;
 
-	sender->parcels = NIL;
-	for (int next = 0; next < list_length(sender->changes);)
+	foreach(cell, changes)
 	{
-		HfBytes key = ((HfRowChange *) list_nth(sender->changes, next))->key;
+		HfRowChange *change = lfirst(cell);
 
-		next = pack_region(sender, list_nth(regions, hf_regions_find(regions, key)), next);
+		if (!region || !hf_key_before(change->key, region->keys.stop))
+		{
+			region = list_nth(regions, hf_part_position(regions, change->key));
+			parcel = parcel_for(&filling, region->server);
+		}
+		if (list_length(parcel->changes) == sender->rows_per_call || parcel->bytes >= CALL_BYTES)
+		{
+			full = lappend(full, memcpy(palloc(sizeof(Parcel)), parcel, sizeof(Parcel)));
+			*parcel = (Parcel){parcel->server, parcel->turn + 1};
+		}
+		change->region = region;
+		parcel->changes = lappend(parcel->changes, change);
+		parcel->bytes += change->key.size + change->cells.size;
 	}
-	foreach(cell, sender->parcels)
-	{
-		Parcel *parcel = lfirst(cell);
-		Hb__MultiCall request = HB__MULTI_CALL__INIT;
-
-		request.regions = hf_message_array(parcel->regions, &request.n_regions);
-		parcel->call = hf_call_create(sender->cluster->pool);
-		hf_call_send(parcel->call, parcel->server, &hf_multi_method, &request,
-					 hf_bytes_of_buffer(&parcel->cells));
-	}
+	full = list_concat(full, filling);
+	list_sort(full, compare_turns);
+	return full;
 }
 
-/* Marks the changes that were applied.  Of several failures, one that lasts is kept. */
 static void
-receive_parcel(const Parcel *parcel, bool *applied, int count, HfFailure *failure)
+send_parcel(HfCall *call, const Parcel *parcel)
+{
+	int count = list_length(parcel->changes);
+	Hb__Action **actions = palloc(sizeof(Hb__Action *) * count);
+	Hb__MultiCall request = HB__MULTI_CALL__INIT;
+	StringInfo cells = makeStringInfo();
+	const HfRegion *region = NULL;
+	List *regions = NIL;
+
+	enlargeStringInfo(cells, (int) parcel->bytes);
+	for (int i = 0; i < count; i++)
+	{
+		const HfRowChange *change = list_nth(parcel->changes, i);
+		Hb__Mutation *mutation = hf_message(Hb__Mutation, hb__mutation);
+
+		if (change->region != region)
+		{
+			Hb__RegionActions *message = hf_message(Hb__RegionActions, hb__region_actions);
+
+			region = change->region;
+			message->region = hf_region_name(region->name, false);
+			message->actions = &actions[i];
+			regions = lappend(regions, message);
+		}
+		mutation->key = hf_to_wire(change->key);
+		mutation->kind = change->ncells > 0 ? MUTATION_PUT : MUTATION_DELETE;
+		mutation->cells = change->ncells;
+		actions[i] = hf_message(Hb__Action, hb__action);
+		actions[i]->index = i;
+		actions[i]->mutation = mutation;
+		((Hb__RegionActions *) llast(regions))->n_actions++;
+		hf_bytes_append(cells, change->cells);
+	}
+	request.regions = hf_message_array(regions, &request.n_regions);
+	hf_call_send(call, parcel->server, &hf_multi_method, &request, hf_bytes_of_buffer(cells));
+}
+
+/* Marks the changes that were applied, and counts them.  Of several failures, one that lasts is
+ * kept. */
+static int
+receive_parcel(HfCall *call, const Parcel *parcel, HfFailure *failure)
 {
 	HfReply reply;
-	const Hb__MultiReply *answer = hf_call_receive(parcel->call, &reply) ? reply.message : NULL;
+	const Hb__MultiReply *answer = hf_call_receive(call, &reply) ? reply.message : NULL;
+	int applied = 0;
 
 	if (!answer && failure->passing)
 		*failure = reply.failure;
@@ -143,66 +142,94 @@ receive_parcel(const Parcel *parcel, bool *applied, int count, HfFailure *failur
 		for (size_t j = 0; j < region->n_outcomes && !region->failure; j++)
 		{
 			const Hb__Outcome *outcome = region->outcomes[j];
+			HfRowChange *change;
 
-			if (outcome->index >= (uint32) count)
+			if (outcome->index >= (uint32) list_length(parcel->changes))
 				hf_hbase_malformed("reply");
-			applied[outcome->index] = !outcome->failure;
+			change = list_nth(parcel->changes, (int) outcome->index);
+			applied += !change->applied && !outcome->failure;
+			change->applied |= !outcome->failure;
 			if (outcome->failure && failure->passing)
 				hf_failure_thrown(failure, outcome->failure->class_name, outcome->failure->trace);
 		}
+	}
+	return applied;
+}
+
+/* After a failure, it only waits for the calls that are under way. */
+static void
+send_parcels(const HfSender *sender, List *parcels, HfFailure *failure)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	MemoryContext scratch = AllocSetContextCreate(caller, "hivefed call", ALLOCSET_DEFAULT_SIZES);
+	List *calls = NIL;
+	List *under_way = NIL; /* the calls' parcels */
+	bool failed = false;
+
+	for (int next = 0; calls || (!failed && next < list_length(parcels));
+		 MemoryContextReset(scratch))
+	{
+		int ready;
+		int applied;
+
+		if (!failed && next < list_length(parcels) && list_length(calls) < sender->calls_at_once)
+		{
+			calls = lappend(calls, hf_call_create(sender->cluster->pool));
+			under_way = lappend(under_way, list_nth(parcels, next++));
+			MemoryContextSwitchTo(scratch);
+			send_parcel(llast(calls), llast(under_way));
+			MemoryContextSwitchTo(caller);
+			continue;
+		}
+		MemoryContextSwitchTo(scratch);
+		ready = hf_call_wait_for_any(calls);
+		applied = receive_parcel(list_nth(calls, ready), list_nth(under_way, ready), failure);
+		MemoryContextSwitchTo(caller);
+		hf_outbox_confirm(sender->outbox, applied);
+		failed |= applied < list_length(((Parcel *) list_nth(under_way, ready))->changes);
+		calls = list_delete_nth_cell(calls, ready);
+		under_way = list_delete_nth_cell(under_way, ready);
 	}
 }
 
 /* Sending a change twice does no harm. */
 void
-hf_sender_await(HfSender *sender)
+hf_send_changes(const HfSender *sender, List *changes)
 {
-	MemoryContext caller = MemoryContextSwitchTo(sender->context);
+	MemoryContext caller = CurrentMemoryContext;
+	MemoryContext attempt = AllocSetContextCreate(caller, "hivefed sender", ALLOCSET_DEFAULT_SIZES);
 	HfRetry retry = {0};
+	bool deletes = false;
 
-	while (sender->changes)
+	while (changes)
 	{
-		int count = list_length(sender->changes);
-		bool *applied = palloc0(count);
 		List *left = NIL;
 		HfFailure failure;
 		ListCell *cell;
 
 		hf_failure_set(&failure, true, "The server did not confirm every row.");
-		foreach(cell, sender->parcels)
-			receive_parcel(lfirst(cell), applied, count, &failure);
-		foreach(cell, sender->parcels)
-			pfree(((Parcel *) lfirst(cell))->cells.data);
-		for (int i = 0; i < count; i++)
-			left = applied[i] ? left : lappend(left, list_nth(sender->changes, i));
-		sender->applied += count - list_length(left);
-		sender->changes = left;
+		MemoryContextSwitchTo(attempt);
+		send_parcels(sender, make_parcels(sender, changes), &failure);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(attempt);
+		foreach(cell, changes)
+		{
+			HfRowChange *change = lfirst(cell);
+
+			deletes |= change->deletes;
+			if (change->applied)
+				retry.attempts = 0;
+			else
+				left = lappend(left, change);
+		}
+		list_free(changes);
+		changes = left;
 		if (left == NIL)
 			break;
 		hf_regions_forget(sender->cluster, sender->table);
 		hf_failure_wait(&failure, &retry, sender->cluster->login, sender->table);
-		send_batch(sender);
 	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextReset(sender->context);
-
-	if (sender->deletes)
+	MemoryContextDelete(attempt);
+	if (deletes)
 		hf_pause(CLOCK_TICK_MS);
-	sender->deletes = false;
-}
-
-void
-hf_sender_send(HfSender *sender, List *changes)
-{
-	MemoryContext caller = MemoryContextSwitchTo(sender->context);
-
-	sender->changes = changes;
-	send_batch(sender);
-	MemoryContextSwitchTo(caller);
-}
-
-int64
-hf_sender_applied(const HfSender *sender)
-{
-	return sender->applied;
 }

@@ -125,10 +125,10 @@ next_region(const HfScanSpec *spec, List *remaining)
 
 	if (!spec->reversed)
 		return list_nth(regions,
-						hf_regions_find(regions, ((HfKeyRange *) linitial(remaining))->start));
+						hf_part_position(regions, ((HfKeyRange *) linitial(remaining))->start));
 	if (stop.size == 0)
 		return llast(regions);
-	index = hf_regions_find(regions, stop);
+	index = hf_part_position(regions, stop);
 	return list_nth(
 		regions, index - hf_bytes_equal(((HfRegion *) list_nth(regions, index))->keys.start, stop));
 }
@@ -307,8 +307,7 @@ continue_piece(HfStream *stream, HfBytes cells)
 	return rest;
 }
 
-/* Gives the block's last row, and sets "before" to the key of the row before it, if there is one.
- */
+/* Gives the block's last row, and sets "before" to the key of any row before it. */
 static HfBytes
 last_row(HfBytes block, HfBytes *before)
 {

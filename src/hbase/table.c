@@ -4,11 +4,9 @@
  */
 #include "postgres.h"
 
-#include "cells/key_ranges.h"
-#include "cells/mapping.h"
+#include "core/names.h"
 #include "hbase/regions.h"
 #include "hbase/table.h"
-#include "core/names.h"
 #include "net/endpoints.h"
 
 #define GUESSED_CELL_BYTES 50
@@ -48,14 +46,6 @@ hf_hbase_authorize(const HfLogin *login)
 	hf_login_require_trust(login);
 }
 
-void
-hf_hbase_unreadable(const HfTable *table, const HfColumn *column)
-{
-	const HfHBaseTable *remote = table->remote;
-
-	hf_placement_reject(table, hf_placement_of(&remote->layout, column));
-}
-
 HfEstimate
 hf_hbase_estimate(const HfRequest *request)
 {
@@ -69,12 +59,4 @@ hf_hbase_estimate(const HfRequest *request)
 						.bytes = bytes,
 						.row_cost = 2.0 + remote->cells_per_row,
 						.max_splits = list_length(hf_regions_of(cluster, remote->name))};
-}
-
-double
-hf_hbase_rows_read(const HfTable *table, List *conditions, double all_rows)
-{
-	const HfHBaseTable *remote = table->remote;
-
-	return hf_key_rows_read(&remote->layout.key, conditions, all_rows);
 }

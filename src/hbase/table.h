@@ -5,18 +5,15 @@
 #ifndef HIVEFED_HBASE_TABLE_H
 #define HIVEFED_HBASE_TABLE_H
 
-#include "nodes/parsenodes.h"
+#include "cells/table.h"
 
-#include "cells/layout.h"
-#include "core/connector.h"
-
-/* What HfTable's "remote" points to. */
 #define HF_HBASE_MAX_KEY_BYTES PG_INT16_MAX
 
+/* What HfTable's "remote" points to. */
 typedef struct HfHBaseTable
 {
-	const char *name; /* HBase's, in UTF-8 */
 	HfLayout layout;
+	const char *name;  /* HBase's, in UTF-8 */
 	int cells_per_row; /* if they are all there */
 
 	/* If not NIL, only scans with these Hb__Nameds and no filter on cells give the true rows. */
@@ -49,8 +46,6 @@ extern void hf_hbase_check_znode(const char *name, const char *value);
 /* Entries of both connectors. */
 extern void hf_hbase_check_server(const HfOptions *options, int place);
 extern void hf_hbase_authorize(const HfLogin *login);
-extern void hf_hbase_unreadable(const HfTable *table, const HfColumn *column);
 extern HfEstimate hf_hbase_estimate(const HfRequest *request);
-extern double hf_hbase_rows_read(const HfTable *table, List *conditions, double all_rows);
 
 #endif

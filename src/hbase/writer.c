@@ -1,398 +1,313 @@
 /*
  * writer.c
- *		Gathers a statement's changes into batches, and sends them when it ends.
+ *		Turns a statement's edits into HBase's changes, and sends them when it ends.
  *
- * Until then the statement's scans cannot meet its own rows, and an error writes nothing.
- * A batch has each key once, since its changes may all get the same time.
+ * A cell is cleared by a marker.  Where it is not known which cells a row has, or where most
+ *markers would be for cells that it lacks, the row is looked up first.
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
-#include "utils/hsearch.h"
 #include "utils/memutils.h"
 
-#include "core/progress.h"
-#include "core/spool.h"
 #include "hbase/filters.h"
 #include "hbase/scanner.h"
 #include "hbase/sender.h"
+#include "hbase/table.h"
 #include "hbase/writer.h"
 
-#define MAX_BATCH_BYTES (4 * 1024 * 1024)
-#define LOOKUPS_AT_ONCE 8
+/* More cost a server more than a lookup does, and then slow its scans until it compacts. */
+#define MAX_BLIND_MARKERS 16
 
-typedef struct Edit
+/* A row's body is this, pointers to the HfCellNames to look up, and a block of cells. */
+typedef struct Header
 {
-	HfCell cell;
-	HfCellType type;
-} Edit;
+	int64 time;
+	int nputs; /* they come first, in order */
+	int ncells;
+	int nnames;
+	bool deletes;
+} Header;
 
-/* In the spool, the key, the cells and the cleared names follow it. */
-typedef struct Record
+/* A change that waits for a lookup. */
+typedef struct Pending
 {
 	HfRowChange change;
-	int64 time;
-	int ncleared; /* pointers to HfCellNames that are prefixes, whose cells are not known yet */
-	const uint8 *cleared;
-} Record;
+	HfBytes body;
+} Pending;
 
 struct HfWriter
 {
-	HfCluster *cluster;
-	const char *table;
-	int batch_rows;
-	HfSpool *spool; /* of batches, as varlenas */
-	int64 count;
-	HfSender *sender;
-
-	MemoryContext batch_context;
-	StringInfoData batch;
-	HTAB *keys; /* the hashes of the batch's */
-
-	/* The row that has been begun, in the caller's memory. */
-	HfBytes key;
-	int64 time;
-	List *edits;
-	List *cleared;
+	HfSender sender;
+	StringInfoData body;
 };
 
-static void
-begin_batch(HfWriter *writer)
-{
-	HASHCTL control = {
-		.keysize = sizeof(uint32), .entrysize = sizeof(uint32), .hcxt = writer->batch_context};
-
-	MemoryContextReset(writer->batch_context);
-	writer->keys =
-		hash_create("hivefed keys", 256, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-	resetStringInfo(&writer->batch);
-	appendStringInfoSpaces(&writer->batch, VARHDRSZ);
-}
-
-static void
-end_batch(HfWriter *writer)
-{
-	SET_VARSIZE(writer->batch.data, writer->batch.len);
-	hf_spool_append(writer->spool, writer->batch.data, writer->batch.len);
-	begin_batch(writer);
-}
-
 HfWriter *
-hf_writer_create(const HfTable *table)
+hf_writer_create(const HfTable *table, HfWriteKind kind)
 {
-	HfWriter *writer = palloc0(sizeof(HfWriter));
+	HfWriter *writer = palloc(sizeof(HfWriter));
 
-	writer->cluster = hf_connection_get(table->login);
-	writer->table = ((const HfHBaseTable *) table->remote)->name;
-	writer->batch_rows = (int) hf_option_number(&table->options, "batch_size");
-	writer->spool = hf_spool_create();
-	writer->sender = hf_sender_create(writer->cluster, writer->table);
-	writer->batch_context =
-		AllocSetContextCreate(CurrentMemoryContext, "hivefed keys", ALLOCSET_DEFAULT_SIZES);
-	initStringInfo(&writer->batch);
-	begin_batch(writer);
-	hf_regions_of(writer->cluster, writer->table);
+	hf_cells_require_columns(table, kind);
+	writer->sender =
+		(HfSender){.cluster = hf_connection_get(table->login),
+				   .table = ((const HfHBaseTable *) table->remote)->name,
+				   .outbox = hf_outbox_create("HBase"),
+				   .rows_per_call = (int) hf_option_number(&table->options, "batch_size"),
+				   .calls_at_once = (int) hf_option_number(&table->options, "concurrent_regions")};
+	initStringInfo(&writer->body);
+	hf_regions_of(writer->sender.cluster, writer->sender.table);
 	return writer;
 }
 
-void
-hf_writer_begin_row(HfWriter *writer, HfBytes key, int64 time)
-{
-	if (key.size > HF_HBASE_MAX_KEY_BYTES)
-		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-						errmsg("row key has %d bytes, and HBase allows %d", key.size,
-							   HF_HBASE_MAX_KEY_BYTES)));
-	writer->key = hf_bytes_copy(key);
-	writer->time = time;
-	writer->edits = NIL;
-	writer->cleared = NIL;
-}
-
-static void
-add_edit(HfWriter *writer, HfBytes family, HfBytes qualifier, HfBytes value, HfCellType type)
-{
-	Edit *edit = palloc(sizeof(Edit));
-
-	*edit = (Edit){{family, qualifier, hf_bytes_copy(value), writer->time}, type};
-	writer->edits = lappend(writer->edits, edit);
-}
-
-void
-hf_writer_put(HfWriter *writer, HfBytes family, HfBytes qualifier, HfBytes value)
-{
-	add_edit(writer, family, qualifier, value, HF_CELL_PUT);
-}
-
-void
-hf_writer_clear(HfWriter *writer, const HfCellName *name)
-{
-	if (name->is_prefix)
-		writer->cleared = lappend(writer->cleared, unconstify(HfCellName *, name));
-	else
-		add_edit(writer, name->family, name->qualifier, HF_NO_BYTES, HF_CELL_DELETE);
-}
-
-/* Puts come before the deletes of the same cell. */
-static int
-compare_edits(const ListCell *a, const ListCell *b)
-{
-	const Edit *first = lfirst(a);
-	const Edit *second = lfirst(b);
-	int order = hf_cell_compare(first->cell.family, first->cell.qualifier, &second->cell);
-
-	return order ? order : (int) first->type - (int) second->type;
-}
-
-/* Two columns may be mapped to one cell. */
-static void
-append_edits(HfWriter *writer, HfRowChange *change)
-{
-	const Edit *last = NULL;
-	ListCell *cell;
-
-	list_sort(writer->edits, compare_edits);
-	foreach(cell, writer->edits)
-	{
-		const Edit *edit = lfirst(cell);
-
-		if (!last || hf_cell_compare(last->cell.family, last->cell.qualifier, &edit->cell) != 0)
-		{
-			hf_block_append(&writer->batch, writer->key, &edit->cell, edit->type);
-			change->ncells++;
-			change->deletes |= edit->type == HF_CELL_DELETE;
-			last = edit;
-		}
-		else if (edit->type == HF_CELL_PUT && !hf_bytes_equal(edit->cell.value, last->cell.value))
-			ereport(ERROR, (errcode(ERRCODE_DATA_EXCEPTION),
-							errmsg("row \"%s\" has two values for the cell \"%s:%s\"",
-								   hf_bytes_show(writer->key), hf_bytes_show(edit->cell.family),
-								   hf_bytes_show(edit->cell.qualifier))));
-	}
-}
-
-/* False if the batch may have the key already. */
 static bool
-claim_key(HfWriter *writer)
+has_cell(List *cells, HfBytes family, HfBytes qualifier)
 {
-	uint32 hash = hash_bytes(writer->key.data, writer->key.size);
-	bool found;
+	int position = hf_cell_position(cells, family, qualifier);
 
-	hash_search(writer->keys, &hash, HASH_ENTER, &found);
-	return !found;
+	return position < list_length(cells) &&
+		   hf_cell_compare(family, qualifier, list_nth(cells, position)) == 0;
 }
 
-static void
-append_record(HfWriter *writer, bool deletes_row)
+/* False if the change puts that cell. */
+static bool
+append_marker(StringInfo block, const HfEdit *edit, HfBytes family, HfBytes qualifier, int64 time)
 {
-	StringInfo batch = &writer->batch;
-	Record record = {.change = {.key = writer->key, .deletes = deletes_row},
-					 .time = writer->time,
-					 .ncleared = list_length(writer->cleared)};
-	int start;
-	ListCell *cell;
-
-	while (hash_get_num_entries(writer->keys) >= writer->batch_rows ||
-		   batch->len >= MAX_BATCH_BYTES || !claim_key(writer))
-		end_batch(writer);
-	start = batch->len;
-	appendStringInfoSpaces(batch, sizeof(Record));
-	hf_bytes_append(batch, writer->key);
-	append_edits(writer, &record.change);
-	record.change.cells.size = batch->len - start - (int) sizeof(Record) - writer->key.size;
-	foreach(cell, writer->cleared)
-		appendBinaryStringInfo(batch, (const char *) &lfirst(cell), sizeof(void *));
-	memcpy(batch->data + start, &record, sizeof(Record));
-	writer->count++;
+	if (has_cell(edit->puts, family, qualifier))
+		return false;
+	hf_block_append(block, edit->key, &(HfCell){family, qualifier, HF_NO_BYTES, time},
+					HF_CELL_DELETE);
+	return true;
 }
 
 void
-hf_writer_end_row(HfWriter *writer)
+hf_writer_edit_row(HfWriter *writer, const HfEdit *edit, int64 time)
 {
-	if (writer->edits || writer->cleared)
-		append_record(writer, false);
+	Header header = {time, list_length(edit->puts), list_length(edit->puts)};
+	bool is_sparse = list_length(edit->cleared) > Max(MAX_BLIND_MARKERS, header.nputs);
+	StringInfo body = &writer->body;
+	ListCell *cell;
+
+	if (edit->key.size > HF_HBASE_MAX_KEY_BYTES)
+		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("row key has %d bytes, and HBase allows %d", edit->key.size,
+							   HF_HBASE_MAX_KEY_BYTES)));
+	if (!edit->puts && !edit->cleared)
+		return;
+	resetStringInfo(body);
+	appendStringInfoSpaces(body, sizeof(Header));
+	foreach(cell, edit->cleared)
+	{
+		if (!is_sparse && !((HfCellName *) lfirst(cell))->is_prefix)
+			continue;
+		appendBinaryStringInfo(body, (const char *) &lfirst(cell), sizeof(void *));
+		header.nnames++;
+	}
+	foreach(cell, edit->puts)
+	{
+		HfCell put = *(HfCell *) lfirst(cell);
+
+		put.time = time;
+		hf_block_append(body, edit->key, &put, HF_CELL_PUT);
+	}
+	foreach(cell, is_sparse ? NIL : edit->cleared)
+	{
+		const HfCellName *name = lfirst(cell);
+
+		if (!name->is_prefix)
+			header.ncells += append_marker(body, edit, name->family, name->qualifier, time);
+	}
+	header.deletes = header.ncells > header.nputs;
+	memcpy(body->data, &header, sizeof(Header));
+	hf_outbox_add(writer->sender.outbox, edit->key, hf_bytes_of_buffer(body));
 }
 
 void
 hf_writer_delete_row(HfWriter *writer, HfBytes key)
 {
-	hf_writer_begin_row(writer, key, HF_SERVER_TIME);
-	append_record(writer, true);
+	Header header = {.deletes = true};
+
+	hf_outbox_add(writer->sender.outbox, key, (HfBytes){(uint8 *) &header, sizeof(Header)});
 }
 
-void
-hf_writer_refuse_update(const HfColumn *column)
+static Header
+header_of(HfBytes body)
 {
-	ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					errmsg("cannot update column \"%s\"", column->name),
-					errdetail("The key and the time of a row in HBase cannot be changed."),
-					errhint("Insert a new row, and delete the old one.")));
-}
+	Header header;
 
-static int
-compare_records(const ListCell *a, const ListCell *b)
-{
-	return hf_bytes_compare(((Record *) lfirst(a))->change.key, ((Record *) lfirst(b))->change.key);
-}
-
-static List *
-read_records(HfBytes batch)
-{
-	List *records = NIL;
-
-	for (const uint8 *at = batch.data; at < batch.data + batch.size;)
-	{
-		Record *record = memcpy(palloc(sizeof(Record)), at, sizeof(Record));
-
-		record->change.key.data = at + sizeof(Record);
-		record->change.cells.data = record->change.key.data + record->change.key.size;
-		record->cleared = record->change.cells.data + record->change.cells.size;
-		at = record->cleared + record->ncleared * sizeof(void *);
-		records = lappend(records, record);
-	}
-	list_sort(records, compare_records);
-	return records;
+	memcpy(&header, body.data, sizeof(Header));
+	return header;
 }
 
 static HfCellName *
-cleared_name(const Record *record, int index)
+name_to_look_up(HfBytes body, int index)
 {
 	void *name;
 
-	memcpy(&name, record->cleared + index * sizeof(void *), sizeof(void *));
+	memcpy(&name, body.data + sizeof(Header) + index * sizeof(void *), sizeof(void *));
 	return name;
 }
 
-/* Both the row and the record have their cells in order. */
-static void
-delete_cleared_cells(Record *record, const HfRow *row)
+static Pending *
+pending_of(const HfOutgoingRow *row)
 {
-	HfRowChange *change = &record->change;
+	Pending *pending = palloc(sizeof(Pending));
+	Header header = header_of(row->body);
+	int start = (int) (sizeof(Header) + header.nnames * sizeof(void *));
+
+	*pending = (Pending){{row->key, hf_bytes_from(row->body, start), header.ncells, header.deletes},
+						 row->body};
+	return pending;
+}
+
+static void
+clear_cells_of(Pending *pending, const HfRow *found)
+{
+	HfRowChange *change = &pending->change;
+	Header header = header_of(pending->body);
 	HfBytes block = change->cells;
 	int capacity = change->ncells + 1;
 	HfRow written = {.cells = palloc(sizeof(HfCell) * capacity)};
-	StringInfo cells = makeStringInfo();
-	int next = 0;
+	HfEdit edit = {change->key};
+	StringInfoData markers;
 
+	initStringInfo(&markers);
 	hf_block_take_row(&block, &written, &capacity);
-	hf_bytes_append(cells, change->cells);
-	for (const HfCell *cell = row->cells; cell < row->cells + row->ncells; cell++)
+	for (int i = 0; i < header.nputs; i++)
+		edit.puts = lappend(edit.puts, &written.cells[i]);
+	for (const HfCell *cell = found->cells; cell < found->cells + found->ncells; cell++)
 	{
 		bool cleared = false;
-		int order = 1;
 
-		for (int i = 0; i < record->ncleared; i++)
-			cleared |= hf_cell_name_covers(cleared_name(record, i), cell->family, cell->qualifier);
-		while (next < written.ncells &&
-			   (order = hf_cell_compare(cell->family, cell->qualifier, &written.cells[next])) > 0)
-			next++;
-		if (!cleared || order == 0)
-			continue;
-		hf_block_append(cells, change->key,
-						&(HfCell){cell->family, cell->qualifier, HF_NO_BYTES, record->time},
-						HF_CELL_DELETE);
-		change->ncells++;
+		for (int i = 0; i < header.nnames && !cleared; i++)
+			cleared = hf_cell_name_covers(name_to_look_up(pending->body, i), cell->family,
+										  cell->qualifier);
+		if (cleared)
+			change->ncells +=
+				append_marker(&markers, &edit, cell->family, cell->qualifier, header.time);
+	}
+	if (markers.len > 0)
+	{
+		change->cells = hf_bytes_join(change->cells, hf_bytes_of_buffer(&markers));
 		change->deletes = true;
 	}
-	change->cells = hf_bytes_of_buffer(cells);
+	pfree(markers.data);
+	pfree(written.cells);
+	list_free(edit.puts);
+}
+
+/* Adds the whole family of a name, unless the list has it. */
+static List *
+with_family(List *families, const HfCellName *name)
+{
+	HfCellName *family;
+	ListCell *cell;
+
+	foreach(cell, families)
+	{
+		if (hf_bytes_equal(((HfCellName *) lfirst(cell))->family, name->family))
+			return families;
+	}
+	family = palloc(sizeof(HfCellName));
+	*family = (HfCellName){name->family, HF_NO_BYTES, true};
+	return lappend(families, family);
 }
 
 /* A marker for the whole family would hide the new cells as well. */
 static void
-look_up_cleared_cells(const HfWriter *writer, List *records)
+look_up_cleared_cells(const HfSender *sender, List *changes)
 {
 	HfScanSpec *spec = palloc(sizeof(HfScanSpec));
-	List *names = NIL;
+	List *families = NIL;
 	List *keys = NIL;
 	HfScanner *scanner;
 	const HfRow *row;
 	ListCell *cell;
 
-	foreach(cell, records)
+	foreach(cell, changes)
 	{
-		const Record *record = lfirst(cell);
+		const Pending *pending = lfirst(cell);
+		HfBytes key = pending->change.key;
+		int count = header_of(pending->body).nnames;
 
-		if (record->ncleared > 0)
-			keys = lappend(keys,
-						   hf_key_range(record->change.key, hf_bytes_with(record->change.key, 0)));
-		for (int i = 0; i < record->ncleared; i++)
-			names = list_append_unique_ptr(names, cleared_name(record, i));
+		if (count > 0)
+			keys = lappend(keys, hf_key_range(key, hf_bytes_with(key, 0)));
+		for (int i = 0; i < count; i++)
+			families = with_family(families, name_to_look_up(pending->body, i));
 	}
 	if (keys == NIL)
 		return;
-	*spec = (HfScanSpec){.cluster = writer->cluster,
-						 .table = writer->table,
+	*spec = (HfScanSpec){.cluster = sender->cluster,
+						 .table = sender->table,
 						 .cells.filter = hf_filter_no_values(),
 						 .reply_bytes = HF_DEFAULT_REPLY_BYTES};
-	spec->cells.columns = hf_columns_of(names, &spec->cells.ncolumns);
-	scanner = hf_scanner_open(spec, (HfPace){.regions = LOOKUPS_AT_ONCE, .ordered = true},
-							  hf_scanner_divide(writer->cluster, writer->table, keys));
-	for (cell = list_head(records); (row = hf_scanner_next(scanner));)
+	spec->cells.columns = hf_columns_of(families, &spec->cells.ncolumns);
+	scanner = hf_scanner_open(spec, (HfPace){.regions = sender->calls_at_once, .ordered = true},
+							  hf_scanner_divide(sender->cluster, sender->table, keys));
+	for (cell = list_head(changes); (row = hf_scanner_next(scanner));)
 	{
-		while (cell && !hf_bytes_equal(((Record *) lfirst(cell))->change.key, row->key))
-			cell = lnext(records, cell);
+		while (cell && !hf_bytes_equal(((HfRowChange *) lfirst(cell))->key, row->key))
+			cell = lnext(changes, cell);
 		if (!cell)
 			hf_hbase_malformed("reply");
-		delete_cleared_cells(lfirst(cell), row);
+		clear_cells_of(lfirst(cell), row);
 	}
 }
 
-/* A record that only clears cells may turn out to have nothing to do. */
-static List *
-changes_of(List *records)
+/* Each key is there once. */
+static void
+send_wave(const HfSender *sender, List *rows)
 {
+	List *pending = NIL;
 	List *changes = NIL;
 	ListCell *cell;
 
-	foreach(cell, records)
+	foreach(cell, rows)
+		pending = lappend(pending, pending_of(lfirst(cell)));
+	look_up_cleared_cells(sender, pending);
+
+	/* A change that only clears cells may turn out to have nothing to do. */
+	foreach(cell, pending)
 	{
-		HfRowChange *change = &((Record *) lfirst(cell))->change;
+		HfRowChange *change = lfirst(cell);
 
 		if (change->ncells > 0 || change->deletes)
 			changes = lappend(changes, change);
 	}
-	return changes;
+	hf_send_changes(sender, changes);
 }
 
+/* Changes that are sent together may get the same time, so a key's next one waits for a later wave.
+ */
 static void
-describe_progress(void *arg)
+send_round(void *sender, List *rows)
 {
-	const HfWriter *writer = arg;
+	MemoryContext caller = CurrentMemoryContext;
+	MemoryContext context = AllocSetContextCreate(caller, "hivefed wave", ALLOCSET_DEFAULT_SIZES);
+	HfBytes last = HF_NO_BYTES;
+	List *waves = NIL;
+	int wave = 0;
+	ListCell *cell;
 
-	errcontext("sending " INT64_FORMAT
-			   " changed rows to HBase, which has applied at least " INT64_FORMAT
-			   " and cannot undo them",
-			   writer->count, hf_sender_applied(writer->sender));
+	foreach(cell, rows)
+	{
+		HfOutgoingRow *row = lfirst(cell);
+
+		wave = waves && hf_bytes_equal(row->key, last) ? wave + 1 : 0;
+		last = row->key;
+		if (wave == list_length(waves))
+			waves = lappend(waves, NIL);
+		lfirst(list_nth_cell(waves, wave)) = lappend(list_nth(waves, wave), row);
+	}
+	MemoryContextSwitchTo(context);
+	foreach(cell, waves)
+	{
+		send_wave(sender, lfirst(cell));
+		MemoryContextReset(context);
+	}
+	MemoryContextSwitchTo(caller);
 }
 
-/* Each batch is read while the one before it is under way. */
 void
 hf_writer_finish(HfWriter *writer)
 {
-	HfSender *sender = writer->sender;
-	ErrorContextCallback context = {error_context_stack, describe_progress, writer};
-	MemoryContext caller = CurrentMemoryContext;
-	MemoryContext contexts[] = {
-		AllocSetContextCreate(caller, "hivefed batch", ALLOCSET_DEFAULT_SIZES),
-		AllocSetContextCreate(caller, "hivefed batch", ALLOCSET_DEFAULT_SIZES)};
-
-	end_batch(writer);
-	error_context_stack = &context;
-	for (int64 offset = 0, turn = 0; offset < hf_spool_size(writer->spool); turn = !turn)
-	{
-		struct varlena *batch;
-		List *records;
-
-		MemoryContextReset(contexts[turn]);
-		MemoryContextSwitchTo(contexts[turn]);
-		hf_report_bytes(offset, hf_spool_size(writer->spool));
-		batch = hf_spool_read_varlena(writer->spool, offset);
-		offset += VARSIZE(batch);
-		records = read_records(hf_bytes_of_datum(PointerGetDatum(batch)));
-		hf_sender_await(sender);
-		look_up_cleared_cells(writer, records);
-		hf_sender_send(sender, changes_of(records));
-	}
-	MemoryContextSwitchTo(caller);
-	hf_sender_await(sender);
-	error_context_stack = context.previous;
+	hf_outbox_send(writer->sender.outbox, send_round, &writer->sender);
 }

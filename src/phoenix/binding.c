@@ -7,8 +7,8 @@
 #include "utils/builtins.h"
 #include "utils/formatting.h"
 
-#include "hbase/filters.h"
 #include "core/names.h"
+#include "hbase/filters.h"
 #include "phoenix/binding.h"
 #include "phoenix/defaults.h"
 

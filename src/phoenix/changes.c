@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
+#include "core/names.h"
 #include "hbase/reader.h"
 #include "hbase/writer.h"
-#include "core/names.h"
 #include "phoenix/binding.h"
 #include "phoenix/changes.h"
 #include "phoenix/defaults.h"
@@ -26,7 +26,7 @@ typedef struct Changes
 	const HfPhoenixBinding *binding;
 	HfWriteKind kind;
 	HfWriter *writer;
-	StringInfoData scratch;
+	StringInfoData key;
 
 	/* One for each field of the key; those that the foreign table lacks keep their default. */
 	Datum *key_values;
@@ -60,11 +60,6 @@ check_writable(const HfTable *foreign, HfWriteKind kind)
 			   "Write through Phoenix, or drop the index and create it again afterwards.");
 	if (kind == HF_UPDATE && (table->immutable || table->packs_families))
 		refuse(table, "Its rows are immutable.", "Insert the row again, with all its values.");
-	for (int i = 0; i < foreign->ncolumns && kind != HF_DELETE; i++)
-	{
-		if (binding->hbase.layout.placements[i].refusal)
-			hf_hbase_unreadable(foreign, &foreign->columns[i]);
-	}
 }
 
 static PackedCell *
@@ -128,8 +123,8 @@ hf_phoenix_begin_write(const HfTable *table, HfWriteKind kind)
 	check_writable(table, kind);
 	changes->binding = table->remote;
 	changes->kind = kind;
-	changes->writer = hf_writer_create(table);
-	initStringInfo(&changes->scratch);
+	changes->writer = hf_writer_create(table, kind);
+	initStringInfo(&changes->key);
 	if (kind == HF_INSERT)
 		prepare_inserts(changes);
 	return changes;
@@ -151,24 +146,21 @@ key_of(Changes *changes, const HfChange *change)
 		changes->key_values[i] = change->values[column->attnum - 1];
 		changes->key_isnull[i] = change->isnull[column->attnum - 1];
 	}
-	resetStringInfo(&changes->scratch);
-	hf_key_encode(&changes->scratch, key, changes->key_values, changes->key_isnull);
-	return hf_bytes_of_buffer(&changes->scratch);
+	resetStringInfo(&changes->key);
+	hf_key_encode(&changes->key, key, changes->key_values, changes->key_isnull);
+	return hf_bytes_of_buffer(&changes->key);
 }
 
 /* A NULL is no cell, unless a missing cell would mean the default. */
 static void
-write_column(Changes *changes, const HfPlacement *placement, const HfChange *change)
+write_column(Changes *changes, HfEdit *edit, const HfPlacement *placement, const HfChange *change)
 {
 	int index = placement->column->attnum - 1;
 	const HfPhoenixTable *table = changes->binding->table;
 	const HfPhoenixColumn *column = changes->binding->columns[index];
-	HfBytes bytes;
+	HfBytes bytes =
+		change->isnull[index] ? HF_NO_BYTES : hf_encode(placement->codec, change->values[index]);
 
-	resetStringInfo(&changes->scratch);
-	if (!change->isnull[index])
-		placement->codec->encode(placement->codec, change->values[index], &changes->scratch);
-	bytes = hf_bytes_of_buffer(&changes->scratch);
 	if (bytes.size == 0 && !column->nullable)
 		ereport(ERROR,
 				(errcode(ERRCODE_NOT_NULL_VIOLATION),
@@ -176,11 +168,11 @@ write_column(Changes *changes, const HfPlacement *placement, const HfChange *cha
 
 	if (placement->slot > 0)
 		packed_cell_of(changes, &placement->cell)->slots[placement->slot] =
-			bytes.size > 0 || column->default_sql ? hf_bytes_copy(bytes) : (HfBytes){0};
+			bytes.size > 0 || column->default_sql ? bytes : (HfBytes){0};
 	else if (bytes.size > 0 || column->default_sql || (table->stores_nulls && !table->immutable))
-		hf_writer_put(changes->writer, placement->cell.family, placement->cell.qualifier, bytes);
+		hf_edit_put(edit, &placement->cell, bytes);
 	else
-		hf_writer_clear(changes->writer, &placement->cell);
+		hf_edit_clear(edit, &placement->cell);
 }
 
 void
@@ -188,15 +180,14 @@ hf_phoenix_write_row(void *arg, const HfChange *change)
 {
 	Changes *changes = arg;
 	const HfLayout *layout = &changes->binding->hbase.layout;
-	const HfCellName *empty = &changes->binding->table->empty_cell;
+	HfEdit edit = {key_of(changes, change)};
 	ListCell *cell;
 
 	if (changes->kind == HF_DELETE)
 	{
-		hf_writer_delete_row(changes->writer, key_of(changes, change));
+		hf_writer_delete_row(changes->writer, edit.key);
 		return;
 	}
-	hf_writer_begin_row(changes->writer, key_of(changes, change), HF_SERVER_TIME);
 	for (int i = 0; i < layout->nplacements; i++)
 	{
 		const HfPlacement *placement = &layout->placements[i];
@@ -204,22 +195,21 @@ hf_phoenix_write_row(void *arg, const HfChange *change)
 		if (!placement->column || (changes->kind == HF_UPDATE && !change->changed[i]))
 			continue;
 		if (placement->kind == HF_IN_CELL)
-			write_column(changes, placement, change);
+			write_column(changes, &edit, placement, change);
 		else if (changes->kind == HF_UPDATE)
-			hf_writer_refuse_update(placement->column);
+			hf_edit_refuse_update(placement->column);
 	}
 	foreach(cell, changes->packed_cells)
 	{
 		const PackedCell *packed = lfirst(cell);
+		StringInfo bytes = makeStringInfo();
 
-		resetStringInfo(&changes->scratch);
-		hf_phoenix_pack(packed->slots, packed->count, &changes->scratch);
-		hf_writer_put(changes->writer, packed->name->family, packed->name->qualifier,
-					  hf_bytes_of_buffer(&changes->scratch));
+		hf_phoenix_pack(packed->slots, packed->count, bytes);
+		hf_edit_put(&edit, packed->name, hf_bytes_of_buffer(bytes));
 	}
-	hf_writer_put(changes->writer, empty->family, empty->qualifier,
-				  hf_bytes_of_string(EMPTY_CELL_VALUE));
-	hf_writer_end_row(changes->writer);
+	hf_edit_put(&edit, &changes->binding->table->empty_cell, hf_bytes_of_string(EMPTY_CELL_VALUE));
+	hf_edit_finish(&edit);
+	hf_writer_edit_row(changes->writer, &edit, HF_SERVER_TIME);
 }
 
 void

@@ -8,8 +8,8 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "hbase/plan.h"
 #include "core/names.h"
+#include "hbase/plan.h"
 #include "phoenix/aggregates.h"
 #include "phoenix/binding.h"
 #include "phoenix/changes.h"
@@ -139,11 +139,11 @@ const HfConnector hf_phoenix_connector = {
 	.list_tables = list_tables,
 	.describe_tables = describe_tables,
 	.resolve = hf_phoenix_bind,
-	.unreadable = hf_hbase_unreadable,
+	.unreadable = hf_cells_unreadable,
 	.rate_condition = hf_restriction_rate,
 	.accepts = hf_phoenix_accepts,
 	.estimate = hf_hbase_estimate,
-	.rows_read = hf_hbase_rows_read,
+	.rows_read = hf_cells_rows_read,
 	.splits = hf_hbase_splits,
 	.open = hf_phoenix_open,
 	.next_batch = hf_phoenix_next_batch,

@@ -7,6 +7,7 @@
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
+#include "core/names.h"
 #include "phoenix/types.h"
 
 #define ZERO 0x80
@@ -80,10 +81,7 @@ numeric_of(const Decimal *decimal, int scale)
 	for (int i = 0; i < decimal->count; i++)
 		appendStringInfo(text, "%02d", decimal->pairs[i]);
 	appendStringInfo(text, "e%d", 2 * (decimal->exponent + 1));
-	return DirectFunctionCall2(numeric_round,
-							   DirectFunctionCall3(numeric_in, CStringGetDatum(text->data),
-												   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)),
-							   Int32GetDatum(scale));
+	return DirectFunctionCall2(numeric_round, hf_numeric_parse(text->data), Int32GetDatum(scale));
 }
 
 /* "detail" is the HfPhoenixType. */

@@ -24,8 +24,7 @@ take_word(const char **sql, const char *word)
 	return true;
 }
 
-/* What follows the opening quote.  NULL if it has an escape, whose meaning has changed over time.
- */
+/* What follows the opening quote.  NULL if it has an escape, whose meaning varies. */
 static char *
 take_string(const char **sql)
 {

@@ -258,8 +258,7 @@ fit(HfBytes bytes, int width, uint8 padding)
 	return (HfBytes){memcpy(data, bytes.data, Min(bytes.size, width)), width};
 }
 
-/* Padding is stored but not compared, so it sorts after the control characters that it should
- * precede. */
+/* Padding is stored but not compared, so it sorts after control characters, and not before. */
 static List *
 spans_of_padded(const HfCodec *codec, const HfRange *range)
 {
