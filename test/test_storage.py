@@ -6,7 +6,9 @@ import json
 import random
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -212,6 +214,39 @@ def test_short_reply_is_an_error(db, lake, store, sales, declared):
 
         proxy.handle = shorten
         assert "could not read file" in db.error("SELECT * FROM one").message_primary
+
+
+@pytest.mark.parametrize("store", ["s3"], indirect=True)
+def test_a_cancel_while_files_are_being_opened_spares_the_engine(db, lake, store):
+    """DuckDB frees a cancelled query's plan before the threads that open its files have ended."""
+    database = lake.database(store, "CREATE TABLE t (n bigint) STORED AS PARQUET")
+    content = file_bytes(pa.table({"n": [1]}))
+    lake.put_all({f"{database.location}/t/{number:02}": content for number in range(40)})
+    stalled, released = threading.Event(), threading.Event()
+
+    def stall(request, forward):
+        if is_data(request) and request.path[-2:] > "02":
+            stalled.set()
+            released.wait()
+        return forward()
+
+    with database.proxied(db) as proxy, ThreadPoolExecutor() as pool:
+        children = Path(f"/proc/{db.pid}/task/{db.pid}/children")
+        assert db.value("SELECT sum(n) FROM t") == 40
+        engine = children.read_text()
+        proxy.handle = stall
+        try:
+            for _ in range(15):
+                stalled.clear()
+                running = pool.submit(db.error, "SELECT sum(n) FROM t WHERE n > 0")
+                assert stalled.wait(60)
+                while not wait([running], 0.05).done:
+                    db.connection.cancel()
+                assert running.result().sqlstate == "57014"
+        finally:
+            released.set()
+        assert db.value("SELECT sum(n) FROM t") == 40
+        assert children.read_text() == engine
 
 
 def test_file_replaced_by_one_of_the_same_size(db, lake, store):

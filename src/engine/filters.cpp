@@ -236,7 +236,7 @@ bool
 hf_filters_admit_split(const HfFilters *filters, const HfFileSplit *split)
 try
 {
-	for (auto [position, filter] : filters->by_position)
+	for (const auto &[position, filter] : filters->by_position)
 	{
 		if (position < filters->table->columns.count)
 			continue;

@@ -14,7 +14,7 @@
 struct HfFilters
 {
 	const HfEngineTable *table;
-	std::map<idx_t, const duckdb::TableFilter *> by_position;
+	std::map<idx_t, duckdb::unique_ptr<duckdb::TableFilter>> by_position;
 };
 
 namespace hf

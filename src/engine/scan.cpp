@@ -30,6 +30,11 @@ struct AttachedRequest : ClientContextState
 	{
 	}
 
+	~AttachedRequest() override
+	{
+		hf_request_free(request);
+	}
+
 	HfEngineRequest *request;
 };
 
@@ -82,16 +87,23 @@ bind_table(ClientContext &context, const TableFunctionBindInput &input)
 	return bound;
 }
 
-/* What both functions need to open a table's files. */
+/*
+ * What both functions need to open a table's files.  DuckDB may free it after the plan and the
+ * connection, while helper threads are still opening some, so it holds all that those use.
+ */
 struct FileSource : GlobalTableFunctionState
 {
-	FileSource(ClientContext &client, const TableFunctionInitInput &input) : context(client)
+	FileSource(ClientContext &client, const TableFunctionInitInput &input)
+		: owner(client.shared_from_this()), bound(input.bind_data->Cast<BoundTable>()),
+		  context(client)
 	{
-		wanted.request = input.bind_data->Cast<BoundTable>().request;
-		wanted.table = input.bind_data->Cast<BoundTable>().table;
+		wanted.request = bound.request;
+		wanted.table = bound.table;
 		wanted.context = reinterpret_cast<duckdb_client_context>(&context);
 	}
 
+	shared_ptr<ClientContext> owner; /* of the request */
+	const BoundTable bound;
 	CClientContextWrapper context;
 	HfScanFile wanted = {};
 };
@@ -100,7 +112,6 @@ struct Scan : FileSource
 {
 	Scan(ClientContext &client, const TableFunctionInitInput &input) : FileSource(client, input)
 	{
-		const auto &bound = input.bind_data->Cast<BoundTable>();
 		std::map<uint32_t, uint32_t> firsts;
 
 		filters.table = wanted.table;
@@ -113,7 +124,7 @@ struct Scan : FileSource
 			column.position = pick ? pick->position : uint32_t(position);
 			column.filtered = !pick && input.filters && input.filters->filters.count(i) > 0;
 			if (column.filtered)
-				filters.by_position[position] = input.filters->filters.at(i).get();
+				filters.by_position[position] = input.filters->filters.at(i)->Copy();
 			if (!pick && position >= wanted.table->columns.count)
 				continue;
 			column.target = pick ? &pick->column : &wanted.table->columns.items[position];
@@ -468,6 +479,5 @@ hf_scan_attach(duckdb_connection connection, HfEngineRequest *request)
 {
 	auto &states = *reinterpret_cast<Connection *>(connection)->context->registered_state;
 
-	states.Remove(REQUEST_KEY);
 	states.Insert(REQUEST_KEY, make_shared_ptr<AttachedRequest>(request));
 }

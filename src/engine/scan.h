@@ -24,7 +24,7 @@ G_BEGIN_DECLS
 /* Once per database.  The functions work with enable_external_access off. */
 extern bool hf_scan_register(duckdb_database database, GError **error);
 
-/* The request must live until the connection has been closed. */
+/* Once per connection, which frees the request when it has been closed and its scans have ended. */
 extern void hf_scan_attach(duckdb_connection connection, HfEngineRequest *request);
 
 G_END_DECLS

@@ -251,8 +251,8 @@ run_query(Session *session, duckdb_connection connection, const char *sql, GErro
 
 		send_alone(session->stream, hf_message_done(&counters));
 	}
-	else if (!g_error_matches(*error, HF_ERROR, HF_ERROR_OUT_OF_RANGE))
-		hf_request_cancel(session->request); /* stops scans that are busy within one call */
+	if (!g_error_matches(*error, HF_ERROR, HF_ERROR_OUT_OF_RANGE))
+		hf_request_cancel(session->request); /* ends the waits of scans and their helpers */
 
 	if (query != NULL)
 		hf_query_free(query);
@@ -307,14 +307,13 @@ receive_request(Session *session, duckdb_connection connection, GError **error)
 static bool
 serve(Session *session, duckdb_database database, GError **error)
 {
-	g_autoptr(HfEngineRequest) request = NULL;
 	duckdb_connection connection;
 	bool served;
 
 	if (session->wakeup < 0 || duckdb_connect(database, &connection) != DuckDBSuccess)
 		return hf_fail(error, HF_ERROR_INTERNAL, "hivefed-engine could not start a session");
-	session->request = request = receive_request(session, connection, error);
-	served = request != NULL && run_request(session, connection, error);
+	session->request = receive_request(session, connection, error);
+	served = session->request != NULL && run_request(session, connection, error);
 	if (session->write != NULL)
 		hf_write_free(session->write, served);
 	duckdb_disconnect(&connection);
