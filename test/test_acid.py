@@ -154,11 +154,35 @@ def test_only_committed_writes_count(db, hive, make_hive_db, version, kind):
         db.execute("COMMIT")
 
 
-def test_on_hdfs_and_s3(db, lake, store):
-    lake.database(
+def test_the_cleaner_fails_a_query_rather_than_change_its_rows(db, lake, store):
+    """It comes just before the deletes are listed, or read. On S3 it removes file by file."""
+    database = lake.database(
         store,
         f"""CREATE TABLE t (n int) {FULL};
             INSERT INTO t VALUES (10), (20);
             DELETE FROM t WHERE n = 10;""",
-    ).mount(db)
-    assert numbers(db) == [20]
+    )
+    table = f"{database.location}/t"
+    deletes = "delete_delta_0000002_0000002_0000"
+    due = {}
+
+    def meddle(request, forward):
+        for sign in [sign for sign in due if sign in request.path]:
+            due.pop(sign)()
+        return forward()
+
+    def compact_and_clean():
+        lake.put(f"{table}/base_0000002/bucket_00000", b"ORC")
+        lake.remove(f"{table}/{deletes}")
+        if store == "s3":
+            lake.put(f"{table}/{deletes}/_orc_acid_version", b"2")
+
+    with database.proxied(db) as proxy:
+        assert numbers(db) == [20]
+        proxy.handle = meddle
+        due[f"{deletes}/bucket"] = lambda: lake.remove(f"{table}/{deletes}")
+        assert "changed or removed" in db.error("TABLE t").message_primary
+
+        lake.put(f"{table}/{deletes}/bucket_00000", b"ORC")
+        due[deletes] = compact_and_clean
+        assert db.error("TABLE t").sqlstate == {"s3": "40001", "hdfs": "58P01"}[store]

@@ -155,6 +155,30 @@ def test_roles_with_one_keytab_share_no_token(db, proxy, kdc):
     assert first and tokens_in(proxy.requests) and not first & tokens_in(proxy.requests)
 
 
+def test_a_session_that_ends_cancels_its_tokens(db, proxy):
+    """The backend and the engine wait only briefly for that, so a busy machine may take a few."""
+    cancelled = set()
+
+    def watch(request, forward):
+        reply = forward()
+        if "op=CANCELDELEGATIONTOKEN" in request.path and reply.status == 200:
+            cancelled.update(re.findall(r"&token=([^&]+)", request.path))
+        return reply
+
+    def cancels_all():
+        proxy.requests.clear()
+        with db.connect() as session:
+            assert session.rows("TABLE t") == [(6, 0)]
+        used = tokens_in(request for request in proxy.requests if "namenoderpc" not in request.path)
+        deadline = time.monotonic() + 3
+        while not used <= cancelled and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return len(used) == 2 and used <= cancelled
+
+    proxy.handle = watch
+    assert any(cancels_all() for _ in range(20))
+
+
 def test_tokens_expire_in_mid_query(db, proxy):
     """The backend's before a listing, and the engine's between the name node and the data node."""
     due = ["op=LISTSTATUS", "namenoderpcaddress"]

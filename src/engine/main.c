@@ -15,6 +15,7 @@
 
 #include "engine/database.h"
 #include "engine/session.h"
+#include "storage/thread.h"
 
 /* Buffers up to this size are reused rather than mapped and faulted in afresh. */
 #define MALLOC_REUSE_LIMIT (16 * 1024 * 1024)
@@ -141,5 +142,6 @@ main(int argc, char **argv)
 
 	/* Waits for no query, and runs no destructor under one. */
 	hf_database_remove_spill_directory(&options);
+	hf_storage_log_out();
 	_exit(EXIT_SUCCESS);
 }

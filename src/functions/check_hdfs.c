@@ -55,7 +55,7 @@ hf_try_hdfs_login(void *argument)
 	char *host;
 
 	/* A token from before would hide a keytab that no longer works. */
-	hf_storage_forget_logins();
+	hf_storage_log_out();
 	if (!hf_storage_stat(hf_file_access(each->login)->storage, each->root, &status, &error))
 		hf_storage_raise(error, "access", each->root);
 	if (security->kerberos &&

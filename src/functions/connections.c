@@ -48,8 +48,8 @@ hivefed_connections(PG_FUNCTION_ARGS)
 static bool
 release_hive_files(void)
 {
+	hf_storage_log_out();
 	hf_storage_close_connections();
-	hf_storage_forget_logins();
 	return hf_engine_stop_if_idle();
 }
 

@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 #include "storage/fd.h"
+#include "storage/ipc.h"
 #include "utils/wait_event.h"
 
 #include "core/names.h"
@@ -161,14 +162,24 @@ set_s3(List **settings, const HfLogin *login)
 	set(settings, HF_SETTING_S3_SESSION_TOKEN, hf_option(options, "s3_session_token"));
 }
 
-/* The connections are kept from query to query. */
 static void
-reserve_descriptors(void)
+log_out(int code, Datum unused)
 {
-	static int reserved = 0;
+	hf_storage_log_out();
+}
 
-	for (; reserved < HF_STORAGE_REQUESTS; reserved++)
+/* Connections and logins are kept from query to query. */
+static void
+prepare_for_remote_stores(void)
+{
+	static bool prepared = false;
+
+	if (prepared)
+		return;
+	on_proc_exit(log_out, (Datum) 0);
+	for (int i = 0; i < HF_STORAGE_REQUESTS; i++)
 		ReserveExternalFD();
+	prepared = true;
 }
 
 /* Looked up ahead, since the storage layer must see no error. */
@@ -193,7 +204,7 @@ hf_storage_settings(const HfLogin *login)
 	set_hdfs(&settings, login);
 	set_s3(&settings, login);
 	if (settings)
-		reserve_descriptors();
+		prepare_for_remote_stores();
 	set(&settings, HF_SETTING_ROLE, psprintf("%u", login->role));
 	set(&settings, HF_SETTING_SPOOL_PREFIX, hf_temporary_path(""));
 	set_timeout(&settings, HF_SETTING_CONNECT_TIMEOUT, &login->options, "connect_timeout");

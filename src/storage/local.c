@@ -145,8 +145,9 @@ read_range(HfStorageReader *reader, uint64_t offset, void *buffer, size_t length
 	return true;
 }
 
-bool
-hf_local_sync_parent(const char *path, GError **error)
+/* Makes the name durable. */
+static bool
+sync_parent(const char *path, GError **error)
 {
 	g_autofree char *parent = g_path_get_dirname(path);
 	int descriptor = open(parent, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
@@ -160,7 +161,7 @@ hf_local_sync_parent(const char *path, GError **error)
 	return synced;
 }
 
-/* Tells the directory's permissions. */
+/* Tells the directory's permissions.  A hidden one is a stage, which need not survive a crash. */
 static bool
 ensure_directory(const char *path, mode_t *mode, GError **error)
 {
@@ -181,7 +182,7 @@ ensure_directory(const char *path, mode_t *mode, GError **error)
 		return errno == EEXIST || hf_fail_with_errno(error);
 	if (chmod(path, *mode | S_IRWXU) != 0)
 		return hf_fail_with_errno(error);
-	return hf_local_sync_parent(path, error);
+	return strrchr(path, '/')[1] == '.' || sync_parent(path, error);
 }
 
 static bool
@@ -219,7 +220,7 @@ rename_path(HfStorage *storage, const char *from, const char *to, GError **error
 	if (lstat(to, &status) == 0)
 		errno = EEXIST;
 	else if (rename(from, to) == 0)
-		return hf_local_sync_parent(to, error);
+		return sync_parent(to, error);
 	return hf_fail_with_errno(error);
 }
 

@@ -136,18 +136,12 @@ upload_parts(HfStorage *storage, const char *path, const char *upload, const cha
 				error);
 }
 
-static bool
-is_past(void *deadline)
-{
-	return g_get_monotonic_time() > *(int64_t *) deadline;
-}
-
 /* Its parts would be kept and paid for, so this is tried even after a cancel. */
 static void
 abort_upload(const HfStorage *storage, const char *path, const char *upload)
 {
 	int64_t deadline = g_get_monotonic_time() + 2 * G_TIME_SPAN_SECOND;
-	g_autoptr(HfStorage) briefly = hf_storage_copy(storage, is_past, &deadline);
+	g_autoptr(HfStorage) briefly = hf_storage_until(storage, &deadline);
 
 	tell(briefly, path, (Change){.method = "DELETE", .query = g_strdup(upload)}, NULL);
 }

@@ -37,6 +37,18 @@ hf_storage_copy(const HfStorage *storage, HfStorageInterrupt interrupt, void *ar
 	return g_memdup2(&copy, sizeof(copy));
 }
 
+static bool
+is_past(void *deadline)
+{
+	return g_get_monotonic_time() > *(int64_t *) deadline;
+}
+
+HfStorage *
+hf_storage_until(const HfStorage *storage, int64_t *deadline)
+{
+	return hf_storage_copy(storage, is_past, deadline);
+}
+
 void
 hf_storage_free(HfStorage *storage)
 {
@@ -249,8 +261,7 @@ bool
 hf_storage_finish(HfStorageWriter *writer, GError **error)
 {
 	bool finished = hf_path_is_local(writer->path)
-						? (fsync(writer->descriptor) == 0 || hf_fail_with_errno(error)) &&
-							  hf_local_sync_parent(writer->path, error)
+						? fsync(writer->descriptor) == 0 || hf_fail_with_errno(error)
 						: upload(writer, error);
 
 	if (finished)

@@ -3,7 +3,7 @@
  *		Files on the local disk, on HDFS and on S3, for the backend and the engine alike.
  *
  * A path is "/a/b", "hdfs://cluster/a/b" or "s3a://bucket/a/b", as hf_storage_path()
- * gives it.  Nothing here checks who may use a path: see hive/files.h.
+ * gives it.  Nothing here checks who may use a path: see hive/access.h.
  *
  * No function calls PostgreSQL, so all are safe in threads and in abort callbacks.
  * Errors are those of engine/error.h, and do not name the path.
@@ -118,7 +118,7 @@ extern HfStorageWriter *hf_storage_create(HfStorage *storage, const char *path, 
 extern bool hf_storage_write(HfStorageWriter *writer, const void *bytes, size_t length,
 							 GError **error);
 
-/* Both free the writer.  The first makes the file durable; the second removes it. */
+/* Both free the writer.  The first makes the bytes durable; the second removes the file. */
 extern bool hf_storage_finish(HfStorageWriter *writer, GError **error);
 extern void hf_storage_abandon(HfStorageWriter *writer);
 
@@ -128,7 +128,7 @@ extern void hf_storage_abandon(HfStorageWriter *writer);
  */
 extern bool hf_storage_can_rename(const char *path);
 
-/* Within one store, into a directory that exists.  HF_ERROR_EXISTS if "to" does. */
+/* Durably, within one store, into a directory that exists.  HF_ERROR_EXISTS if "to" does. */
 extern bool hf_storage_rename(HfStorage *storage, const char *from, const char *to, GError **error);
 
 /*

@@ -52,8 +52,8 @@ extern const char *hf_path_in_store(const char *path);
 extern int hf_local_open(const char *path, const HfFileStatus *listed, GError **error);
 extern int hf_local_create(const char *path, GError **error);
 
-/* Makes the file's name durable. */
-extern bool hf_local_sync_parent(const char *path, GError **error);
+/* A copy whose waits end at that monotonic time, and not on a cancel. */
+extern HfStorage *hf_storage_until(const HfStorage *storage, int64_t *deadline);
 
 /* NULL if it is not set. */
 extern const char *hf_storage_setting(const HfStorage *storage, const char *key);

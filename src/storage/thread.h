@@ -15,7 +15,7 @@ extern int hf_storage_silence_ms(void);
 
 extern void hf_storage_close_connections(void);
 
-/* The next request to HDFS logs in anew.  Only for a process without threads. */
-extern void hf_storage_forget_logins(void);
+/* Cancels the process's HDFS tokens, if that is quick.  The next request logs in anew. */
+extern void hf_storage_log_out(void);
 
 #endif

@@ -11,6 +11,10 @@
 
 /* Far less than a token's day, so that none ends in mid-upload or long outlives its principal. */
 #define TOKEN_USE G_TIME_SPAN_HOUR
+
+/* For all tokens together.  A backend kills its engine after 200 ms. */
+#define CANCEL_TIME (150 * G_TIME_SPAN_MILLISECOND)
+
 #define POLL_TIME (50 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct Session
@@ -19,28 +23,16 @@ typedef struct Session
 	int64_t since;
 	bool logging_in;
 	GError *failure; /* of the last login, for the threads that waited for it */
+
+	/* To cancel the token; as at the last login. */
+	HfStorage *storage;
+	char *root;
 } Session;
 
-/* By session_key().  Only the backend, which has no threads, removes any. */
+/* By session_key().  None is ever removed. */
 static GHashTable *sessions;
 static GMutex lock;
 static GCond login_ended;
-
-static void
-free_session(void *freed)
-{
-	Session *session = freed;
-
-	g_free(session->token);
-	g_clear_error(&session->failure);
-	g_free(session);
-}
-
-void
-hf_storage_forget_logins(void)
-{
-	g_clear_pointer(&sessions, g_hash_table_unref);
-}
 
 static char *
 session_key(const HfHdfsCall *call)
@@ -63,12 +55,13 @@ static Session *
 find_session(const HfHdfsCall *call)
 {
 	g_autofree char *key = session_key(call);
+	Session *session;
 
 	if (!sessions)
-		sessions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_session);
-	if (!g_hash_table_contains(sessions, key))
-		g_hash_table_insert(sessions, g_strdup(key), g_new0(Session, 1));
-	return g_hash_table_lookup(sessions, key);
+		sessions = g_hash_table_new(g_str_hash, g_str_equal);
+	if (!(session = g_hash_table_lookup(sessions, key)))
+		g_hash_table_insert(sessions, g_steal_pointer(&key), session = g_new0(Session, 1));
+	return session;
 }
 
 /* A cluster without Kerberos answers with a null. */
@@ -87,16 +80,13 @@ take_token(HfHdfsCall *call, json_object *reply)
 }
 
 static char *
-log_in(const HfHdfsCall *waiting, GError **error)
+log_in(HfStorage *storage, const char *root, GError **error)
 {
-	HfStorage *storage = waiting->exchange.storage;
 	HfKerberosSettings settings = {
 		.keytab = hf_storage_setting(storage, HF_SETTING_KEYTAB),
 		.ticket_cache = hf_storage_setting(storage, HF_SETTING_TICKET_CACHE),
 		.principal = hf_storage_setting(storage, HF_SETTING_PRINCIPAL),
 		.timeout_ms = strtol(hf_storage_setting(storage, HF_SETTING_CONNECT_TIMEOUT), NULL, 10)};
-	g_autofree char *root =
-		g_strndup(waiting->path, hf_path_in_store(waiting->path) - waiting->path);
 	char *token = NULL;
 	HfHdfsCall call = {.method = "GET",
 					   .path = root,
@@ -120,7 +110,7 @@ log_in(const HfHdfsCall *waiting, GError **error)
 static char *
 get_token(const HfHdfsCall *call, GError **error)
 {
-	const HfStorage *storage = call->exchange.storage;
+	HfStorage *storage = call->exchange.storage;
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
 	Session *session = find_session(call);
 	char *token;
@@ -143,14 +133,47 @@ get_token(const HfHdfsCall *call, GError **error)
 	session->logging_in = true;
 	g_clear_pointer(&session->token, g_free);
 	g_clear_error(&session->failure);
+	g_clear_pointer(&session->storage, hf_storage_free);
+	g_free(session->root);
+	session->storage = hf_storage_copy(storage, NULL, NULL);
+	session->root = g_strndup(call->path, hf_path_in_store(call->path) - call->path);
 	g_mutex_unlock(&lock);
-	token = log_in(call, error);
+	token = log_in(storage, session->root, error);
 	g_mutex_lock(&lock);
-	*session = (Session){.token = g_strdup(token), .since = g_get_monotonic_time()};
+	session->token = g_strdup(token);
+	session->since = g_get_monotonic_time();
+	session->logging_in = false;
 	if (!token && hf_storage_check(storage, NULL))
 		session->failure = g_error_copy(*error);
 	g_cond_broadcast(&login_ended);
 	return token;
+}
+
+/* The token vouches for its own end, so the KDC is not asked. */
+static void
+cancel_token(void *key, void *value, void *deadline)
+{
+	Session *session = value;
+	g_autofree char *token = g_steal_pointer(&session->token);
+	g_autofree char *operation = g_strconcat("CANCELDELEGATIONTOKEN&token=", token, NULL);
+	g_autoptr(HfStorage) briefly = token ? hf_storage_until(session->storage, deadline) : NULL;
+	HfHdfsCall call = {
+		.method = "PUT", .path = session->root, .operation = operation, .token = token};
+
+	if (!token)
+		return;
+	hf_hdfs_call_prepare(&call, briefly);
+	hf_exchange_run(&call, sizeof(call), 1, NULL);
+}
+
+void
+hf_storage_log_out(void)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+	int64_t deadline = g_get_monotonic_time() + CANCEL_TIME;
+
+	if (sessions)
+		g_hash_table_foreach(sessions, cancel_token, &deadline);
 }
 
 /* After a login that failed, the calls that follow in its cluster try no other. */

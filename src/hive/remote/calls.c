@@ -198,7 +198,7 @@ hf_client_open(HfClient *client, const HfLogin *login)
 	client->link = hf_remote_link_open(login);
 
 	hf_binary_put_number(begin_call(client, "OpenSession", NULL), 1, T_I32, PROTOCOL_V6);
-	hf_binary_put_text(&client->request, 2, hf_remote_link_user(login));
+	hf_binary_put_text(&client->request, 2, hf_login_user(login));
 	result = result_of(client, exchange(client));
 	keep_handle(client, &client->session, result, 3);
 	if (hf_binary_int32(result, 2) < PROTOCOL_V6)

@@ -78,19 +78,10 @@ List *
 hf_remote_link_endpoints(const HfLogin *login)
 {
 	const char *address = hf_option(&login->options, "hiveserver2");
-	const char *host;
 
 	if (!address || !is_url(address))
 		return address ? hf_endpoints_parse(address, DEFAULT_PORT) : NIL;
-	host = strstr(address, "://") + strlen("://");
-	return hf_endpoints_parse(pnstrdup(host, strcspn(host, "/")),
-							  hf_matches("^https", address) ? 443 : 80);
-}
-
-const char *
-hf_remote_link_user(const HfLogin *login)
-{
-	return hf_to_utf8(hf_option(&login->options, "user") ?: GetUserNameFromId(login->role, false));
+	return hf_endpoints_of_url(address);
 }
 
 static bool
@@ -165,7 +156,7 @@ hf_remote_link_open(const HfLogin *login)
 	link->server_name = login->server_name;
 	initStringInfo(&link->reply);
 	link->login =
-		(HfThriftLogin){load_security(login, address), hf_remote_link_user(login),
+		(HfThriftLogin){load_security(login, address), hf_login_user(login),
 						hf_to_utf8(hf_option(&login->options, "password") ?: NO_PASSWORD)};
 	if (!is_url(address))
 	{

@@ -17,9 +17,6 @@ extern void hf_remote_link_check_auth(const char *name, const char *value);
 /* The HfEndpoints of a server's option "hiveserver2", if it has one. */
 extern List *hf_remote_link_endpoints(const HfLogin *login);
 
-/* The name under which the role logs in, in UTF-8. */
-extern const char *hf_remote_link_user(const HfLogin *login);
-
 /* Connects to the first address that answers.  It ends with the current memory context. */
 extern HfRemoteLink *hf_remote_link_open(const HfLogin *login);
 
