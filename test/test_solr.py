@@ -281,6 +281,7 @@ def test_the_search_operator_stands_anywhere_in_where(wiki, pushdown):
             1,
             2,
         ],
+        "title @@@ (SELECT 'pie') OR title @@@ 'search 1' OR upper(kind_s) = 'A B'": [3, 4],
         "title @@@ NULL::text OR NOT title @@@ NULL::text": [],
     }.items():
         assert ids(wiki, condition) == expected, condition

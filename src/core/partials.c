@@ -99,9 +99,11 @@ counts_distinct(const HfExpr *expr)
 }
 
 static Oid
-less_than(Oid type)
+ordering(Oid type, bool descending)
 {
-	return lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr;
+	const TypeCacheEntry *entry = lookup_type_cache(type, TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+
+	return descending ? entry->gt_opr : entry->lt_opr;
 }
 
 static void
@@ -113,13 +115,13 @@ describe_place(HfPartials *partials, int place, const HfExpr *expr)
 	TupleDescInitEntry(partials->description, (AttrNumber) (place + 1), NULL, type, -1, 0);
 	order->ssup_cxt = CurrentMemoryContext;
 	order->ssup_collation = C_COLLATION_OID;
-	PrepareSortSupportFromOrderingOp(less_than(type), order);
+	PrepareSortSupportFromOrderingOp(ordering(type, false), order);
 	if (counts_distinct(expr))
 		partials->distinct_place = place;
 }
 
 static void
-begin_sort(HfPartials *partials)
+begin_sort(HfPartials *partials, bool descending)
 {
 	int count = partials->nkeys + (partials->distinct_place >= 0);
 	AttrNumber *attributes = palloc(sizeof(AttrNumber) * count);
@@ -131,7 +133,7 @@ begin_sort(HfPartials *partials)
 		int place = i < partials->nkeys ? i : partials->distinct_place;
 
 		attributes[i] = (AttrNumber) (place + 1);
-		operators[i] = less_than(TupleDescAttr(partials->description, place)->atttypid);
+		operators[i] = ordering(TupleDescAttr(partials->description, place)->atttypid, descending);
 		collations[i] = C_COLLATION_OID;
 	}
 	if (count > 0)
@@ -141,7 +143,7 @@ begin_sort(HfPartials *partials)
 }
 
 HfPartials *
-hf_partials_begin(const HfRequest *request)
+hf_partials_begin(const HfRequest *request, bool descending)
 {
 	HfPartials *partials = palloc0(sizeof(HfPartials));
 	List *places = list_concat_copy(request->group_by, request->outputs);
@@ -168,7 +170,7 @@ hf_partials_begin(const HfRequest *request)
 	partials->group_context =
 		AllocSetContextCreate(CurrentMemoryContext, "hivefed group", ALLOCSET_DEFAULT_SIZES);
 	partials->groups = hf_spool_create();
-	begin_sort(partials);
+	begin_sort(partials, descending);
 	return partials;
 }
 

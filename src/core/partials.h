@@ -19,8 +19,11 @@ typedef struct HfPartials HfPartials;
 /* Can this grouped request be answered so?  No HAVING, order or limit can. */
 extern bool hf_partials_accept(const HfRequest *request);
 
-/* Unless an error comes between, finish or discard must follow before the scan returns. */
-extern HfPartials *hf_partials_begin(const HfRequest *request);
+/*
+ * Unless an error comes between, finish or discard must follow before the scan returns.  Rows may
+ * come in any order, but long runs in the stated one need no sorting.
+ */
+extern HfPartials *hf_partials_begin(const HfRequest *request, bool descending);
 extern void hf_partials_add(HfPartials *partials, const Datum *values, const bool *isnull);
 extern void hf_partials_finish(HfPartials *partials);
 extern void hf_partials_discard(HfPartials *partials);

@@ -201,7 +201,7 @@ gather(Grouping grouping, const HfAggregation *aggregation, HfScanner *servers)
 		AllocSetContextCreate(caller, "hivefed grouping", ALLOCSET_DEFAULT_SIZES);
 	bool complete = true;
 
-	grouping.partials = hf_partials_begin(grouping.request);
+	grouping.partials = hf_partials_begin(grouping.request, false);
 	MemoryContextSwitchTo(context);
 	grouping.values = palloc0(sizeof(Datum) * width);
 	grouping.isnull = palloc0(width);

@@ -161,7 +161,7 @@ gather(HfSolrGrouping *grouping, void (*add_rows)(HfSolrGrouping *grouping))
 
 	if (grouping->partials)
 		hf_partials_discard(grouping->partials);
-	grouping->partials = hf_partials_begin(grouping->request);
+	grouping->partials = hf_partials_begin(grouping->request, true); /* as facets.c asks */
 	MemoryContextSwitchTo(grouping->work);
 	add_rows(grouping);
 	MemoryContextSwitchTo(lasting);

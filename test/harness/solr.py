@@ -141,6 +141,9 @@ class Collection:
 
     def define(self, command: str, *definitions: Document) -> None:
         self.solr.call(f"{self.name}/schema", {command: definitions})
+        # Other replicas reload in the background, and would not show what is committed meanwhile.
+        if self.solr.is_cloud:
+            self.solr.admin("RELOAD", name=self.name)
 
     def configure(self, command: str, setting: Document) -> None:
         self.solr.call(f"{self.name}/config", {command: setting})
