@@ -180,6 +180,7 @@ def test_wide_rows_are_whole(db, accumulo):
         row: {f"q{n}": row * 100 for n in range(2000)} for row in rows[1:]
     }
     assert db.plan(query, analyze=True)["Scan Sessions"] <= 2
+    assert db.column("SELECT cf ->> 'q7' FROM t WHERE id = 'r1'") == ["r1" * 100]
 
 
 def test_mappings(db, accumulo):

@@ -175,6 +175,15 @@ def test_arrays(db):
     conditions += ["5 < ANY (mi)", "5 = ANY (ml)", "'NaN' <= ANY (md)"]
     check_conditions(db, [c for c in conditions if "NOT (" not in c or "ANY" not in c])
     check_conditions(db, [c for c in conditions if "ANY" in c] + ["5 <> ANY (mi)"], pushed=None)
+    check_conditions(db, ["mi[1] = 5", "mi[2] IS NULL", "cardinality(ml) > 1"], pushed=False)
+    db.compare_all(
+        [
+            "SELECT id, mi[1], cardinality(ml) FROM t",
+            "SELECT id FROM t ORDER BY mi[1], id LIMIT 3",
+            "SELECT count(mi), sum(mi[1]) FROM t",
+            "SELECT mi[1], count(*) FROM t GROUP BY 1",
+        ]
+    )
 
 
 def test_logic_and_constants_of_other_types(db):

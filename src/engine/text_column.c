@@ -381,7 +381,11 @@ store_any(const Filler *filler, HfField field)
 bool
 hf_text_value(HfTextColumn *column, HfHiveType type, HfField field, HfBound *value, GError **error)
 {
-	HfInt128 room = 0;
+	union
+	{
+		duckdb_string_t widest;
+		HfInt128 number;
+	} room = {0};
 	const Filler filler = make_filler(column, type, NULL, &room, error);
 
 	if (field.at == field.end || !store_any(&filler, field))
