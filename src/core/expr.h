@@ -210,7 +210,8 @@ extern int64 hf_expr_integer(const HfExpr *constant);
 /* The elements of a constant array that is not NULL, as constants. */
 extern List *hf_expr_elements(const HfExpr *array);
 
-/* Do texts under this collation compare as their UTF-8 bytes do?  True for InvalidOid. */
+/* collation.c: do texts under this collation compare as their UTF-8 bytes do?  True for InvalidOid.
+ */
 extern bool hf_collation_equals_bytewise(Oid collation);
 extern bool hf_collation_orders_bytewise(Oid collation);
 

@@ -9,7 +9,7 @@
 
 #include "core/connector.h"
 
-/* The current user's login, once it is known that the user may use the server. */
+/* import.c: the current user's login, once it is known that the user may use the server. */
 extern const HfLogin *hf_use_server(const char *server_name);
 
 /* Is called in a memory context that lasts for a few tables. */
@@ -18,6 +18,9 @@ typedef void (*HfTableVisitor)(const HfRemoteTable *table, void *argument);
 /* Describes the named tables in batches.  The refusals include PostgreSQL's own. */
 extern void hf_visit_tables(const HfLogin *login, const char *schema, List *names,
 							HfTableVisitor visit, void *argument);
+
+/* definitions.c: the two names by which LIMIT TO and EXCEPT know a table, remote and local. */
+extern List *hf_spellings_of(const char *remote);
 
 /* A set of local names, in the current memory context. */
 extern HTAB *hf_name_set(void);
