@@ -222,7 +222,7 @@ hf_translate_aggregate(HfTranslation *translation, Aggref *aggregate)
 		return NULL;
 	foreach(cell, aggregate->args)
 		args = lappend(args, lfirst_node(TargetEntry, cell)->expr);
-	if (aggregate->aggfnoid == F_COUNT_ANY && !aggregate->aggdistinct &&
+	if (args && aggregate->aggfnoid == F_COUNT_ANY && !aggregate->aggdistinct &&
 		!hf_type_is_scalar(exprType(linitial(args))))
 	{
 		filter = filter_on_presence(filter, linitial(args));
