@@ -402,6 +402,8 @@ def test_an_ordinary_role_needs_a_superusers_word(db, numbers):
 def test_bulky_cells_that_are_not_mapped_stop_being_fetched(db, hbase, shared):
     hbase.put(shared, {f"w{i}": {"l:a": "1", "l:bulk": "x" * 2000} for i in range(3000)})
     declare(db, shared, "k text, a int", "l:a")
-    scan = scan_of(db, "TABLE t")
-    assert scan["Actual Rows"] == 3000
-    assert scan["Bytes Fetched"] < 3000 * 2000 / 2
+    listed = "k = ANY (ARRAY(SELECT 'w' || generate_series(0, 2999)))"
+    for condition in ("true", listed):
+        scan = scan_of(db, f"SELECT * FROM t WHERE {condition}")
+        assert scan["Actual Rows"] == 3000
+        assert scan["Bytes Fetched"] < 3000 * 2000 / 2

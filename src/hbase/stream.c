@@ -15,6 +15,9 @@
 /* Leaves room for one more cell, which HBase limits to 10 MB. */
 #define WRAPPED_REPLY_BYTES (4 * 1024 * 1024)
 
+/* No size limits the reply to gets, so the first for whole families are few. */
+#define FIRST_WIDER_GETS 10
+
 struct HfStream
 {
 	const HfScanSpec *spec;
@@ -23,6 +26,7 @@ struct HfStream
 	MemoryContextCallback cleanup;
 	HfRetry retry;
 	bool waiting;
+	bool has_asked;
 
 	List *ranges;
 	StringInfoData position; /* the keys before it are done, or if reversed, those from it on */
@@ -142,6 +146,7 @@ choose_part(HfStream *stream)
 	List *ranges =
 		hf_key_ranges_within(stream->ranges, spec->reversed ? (HfKeyRange){HF_NO_BYTES, position}
 															: (HfKeyRange){position, HF_NO_BYTES});
+	int most = stream->wider && !stream->has_asked ? FIRST_WIDER_GETS : HF_KEYS_PER_CALL;
 	List *keys = NIL;
 	bool can_get;
 
@@ -151,7 +156,7 @@ choose_part(HfStream *stream)
 	/* Only a scan's reply can be limited in size. */
 	can_get =
 		!spec->attributes && (list_length(ranges) == 1 || !hf_pool_wraps(spec->cluster->pool));
-	for (int i = 0; can_get && i < Min(list_length(ranges), HF_KEYS_PER_CALL); i++)
+	for (int i = 0; can_get && i < Min(list_length(ranges), most); i++)
 	{
 		HfKeyRange *range = list_nth(ranges, spec->reversed ? list_length(ranges) - 1 - i : i);
 
@@ -163,9 +168,12 @@ choose_part(HfStream *stream)
 	stream->part = keys ? keys : spec->reversed ? list_make1(llast(ranges)) : ranges;
 }
 
+/* A lone get would never learn that whole families are waste. */
 static void
 send_gets(HfStream *stream)
 {
+	const HfSelection *cells =
+		stream->wider && list_length(stream->part) > 1 ? stream->wider : &stream->spec->cells;
 	Hb__RegionActions *region = hf_message(Hb__RegionActions, hb__region_actions);
 	Hb__MultiCall request = HB__MULTI_CALL__INIT;
 	List *actions = NIL;
@@ -178,9 +186,9 @@ send_gets(HfStream *stream)
 		action->index = foreach_current_index(cell);
 		action->get = hf_message(Hb__Get, hb__get);
 		action->get->key = hf_to_wire(((HfKeyRange *) lfirst(cell))->start);
-		action->get->columns = stream->spec->cells.columns;
-		action->get->n_columns = stream->spec->cells.ncolumns;
-		action->get->filter = stream->spec->cells.filter;
+		action->get->columns = cells->columns;
+		action->get->n_columns = cells->ncolumns;
+		action->get->filter = cells->filter;
 		actions = lappend(actions, action);
 	}
 	region->region = hf_region_name(stream->region->name, false);
@@ -252,7 +260,7 @@ hf_stream_ask(HfStream *stream, int rows)
 		send_gets(stream);
 	else
 		hf_call_send(stream->call, stream->region->server, &hf_scan_method, &request, HF_NO_BYTES);
-	stream->waiting = true;
+	stream->waiting = stream->has_asked = true;
 	count(stream, HF_REMOTE_CALLS, 1);
 	MemoryContextSwitchTo(caller);
 	return stream->call;

@@ -32,7 +32,7 @@ typedef struct HfScanSpec
 	const char *table;
 	HfSelection cells;
 
-	/* If not NULL, more cells that scans take instead.  It may be set to NULL at any time. */
+	/* If not NULL, more cells to take instead.  It may be set to NULL at any time. */
 	const HfSelection *wider;
 
 	List *attributes; /* Hb__Nameds for Phoenix's coprocessors, which no get passes */
