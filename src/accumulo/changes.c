@@ -91,10 +91,13 @@ delete_cell(Changes *changes, const HfLabelledCell *old)
 static void
 clear_cells(Changes *changes, const HfCellName *name)
 {
-	for (int i = hf_cell_position(changes->old_cells, name->family, name->qualifier);
-		 i < list_length(changes->old_cells); i++)
+	ListCell *each;
+
+	for_each_from(each, changes->old_cells,
+				  hf_cell_position(changes->old_cells, name->family, name->qualifier))
 	{
-		const HfLabelledCell *old = list_nth(changes->old_cells, i);
+		const HfLabelledCell *old = lfirst(each);
+		int i = foreach_current_index(each);
 
 		if (!hf_cell_name_covers(name, old->cell.family, old->cell.qualifier))
 			break;
@@ -110,15 +113,16 @@ put_cell(Changes *changes, HfCell cell)
 {
 	const HfLabelledCell *newest = NULL;
 	HfBytes label = HF_NO_BYTES;
+	ListCell *each;
 
-	for (int i = hf_cell_position(changes->old_cells, cell.family, cell.qualifier);
-		 i < list_length(changes->old_cells); i++)
+	for_each_from(each, changes->old_cells,
+				  hf_cell_position(changes->old_cells, cell.family, cell.qualifier))
 	{
-		const HfLabelledCell *old = list_nth(changes->old_cells, i);
+		const HfLabelledCell *old = lfirst(each);
 
 		if (hf_cell_compare(cell.family, cell.qualifier, &old->cell) != 0)
 			break;
-		changes->settled[i] = true;
+		changes->settled[foreach_current_index(each)] = true;
 		if (!newest || old->cell.time > newest->cell.time)
 			newest = old;
 	}

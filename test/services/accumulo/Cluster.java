@@ -29,6 +29,7 @@ public final class Cluster {
         File data = new File(arguments[0], "data");
         MiniAccumuloConfig config = new MiniAccumuloConfig(data, "secret");
         config.setInstanceName("lab").setZooKeeperPort(Integer.parseInt(arguments[1]));
+        config.setZooKeeperStartupTime(300_000);
         config.setNumTservers(2).setDefaultMemory(128, MemoryUnit.MEGABYTE).setSiteConfig(site);
         config.setMemory(ServerType.TABLET_SERVER, 1, MemoryUnit.GIGABYTE);
         new MiniAccumuloCluster(config).start();

@@ -89,6 +89,7 @@ public final class Secured {
             new MiniAccumuloConfigImpl(new File(directory, "data"), "secret");
         config.setInstanceName("lab").setZooKeeperPort(Integer.parseInt(arguments[1]));
         config.setRootUserName(settings.client.getProperty("auth.principal"));
+        config.setZooKeeperStartupTime(300_000);
         config.setNumTservers(1).setDefaultMemory(96, MemoryUnit.MEGABYTE);
         config.setMemory(ServerType.TABLET_SERVER, 512, MemoryUnit.MEGABYTE);
         config.setSiteConfig(settings.site);
