@@ -92,6 +92,7 @@ send_parcel(HfCall *call, const Parcel *parcel)
 	Hb__MultiCall request = HB__MULTI_CALL__INIT;
 	StringInfo cells = makeStringInfo();
 	const HfRegion *region = NULL;
+	Hb__RegionActions *message = NULL;
 	List *regions = NIL;
 
 	enlargeStringInfo(cells, (int) parcel->bytes);
@@ -100,10 +101,9 @@ send_parcel(HfCall *call, const Parcel *parcel)
 		const HfRowChange *change = list_nth(parcel->changes, i);
 		Hb__Mutation *mutation = hf_message(Hb__Mutation, hb__mutation);
 
-		if (change->region != region)
+		if (!message || change->region != region)
 		{
-			Hb__RegionActions *message = hf_message(Hb__RegionActions, hb__region_actions);
-
+			message = hf_message(Hb__RegionActions, hb__region_actions);
 			region = change->region;
 			message->region = hf_region_name(region->name, false);
 			message->actions = &actions[i];
@@ -115,7 +115,7 @@ send_parcel(HfCall *call, const Parcel *parcel)
 		actions[i] = hf_message(Hb__Action, hb__action);
 		actions[i]->index = i;
 		actions[i]->mutation = mutation;
-		((Hb__RegionActions *) llast(regions))->n_actions++;
+		message->n_actions++;
 		hf_bytes_append(cells, change->cells);
 	}
 	request.regions = hf_message_array(regions, &request.n_regions);
@@ -164,29 +164,36 @@ send_parcels(const HfSender *sender, List *parcels, HfFailure *failure)
 	MemoryContext scratch = AllocSetContextCreate(caller, "hivefed call", ALLOCSET_DEFAULT_SIZES);
 	List *calls = NIL;
 	List *under_way = NIL; /* the calls' parcels */
-	bool failed = false;
+	ListCell *next = list_head(parcels);
 
-	for (int next = 0; calls || (!failed && next < list_length(parcels));
-		 MemoryContextReset(scratch))
+	for (;; MemoryContextReset(scratch))
 	{
+		const Parcel *parcel;
 		int ready;
 		int applied;
 
-		if (!failed && next < list_length(parcels) && list_length(calls) < sender->calls_at_once)
+		if (next && list_length(calls) < sender->calls_at_once)
 		{
-			calls = lappend(calls, hf_call_create(sender->cluster->pool));
-			under_way = lappend(under_way, list_nth(parcels, next++));
+			HfCall *call = hf_call_create(sender->cluster->pool);
+
+			calls = lappend(calls, call);
+			under_way = lappend(under_way, lfirst(next));
 			MemoryContextSwitchTo(scratch);
-			send_parcel(llast(calls), llast(under_way));
+			send_parcel(call, lfirst(next));
 			MemoryContextSwitchTo(caller);
+			next = lnext(parcels, next);
 			continue;
 		}
+		if (!calls || !under_way)
+			return;
 		MemoryContextSwitchTo(scratch);
 		ready = hf_call_wait_for_any(calls);
-		applied = receive_parcel(list_nth(calls, ready), list_nth(under_way, ready), failure);
+		parcel = list_nth(under_way, ready);
+		applied = receive_parcel(list_nth(calls, ready), parcel, failure);
 		MemoryContextSwitchTo(caller);
 		hf_outbox_confirm(sender->outbox, applied);
-		failed |= applied < list_length(((Parcel *) list_nth(under_way, ready))->changes);
+		if (applied < list_length(parcel->changes))
+			next = NULL;
 		calls = list_delete_nth_cell(calls, ready);
 		under_way = list_delete_nth_cell(under_way, ready);
 	}
