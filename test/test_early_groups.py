@@ -115,6 +115,10 @@ def test_partial_groups_are_joined_with_local_tables(local):
         "SELECT count(*) FROM t WHERE i4 NOT IN (SELECT k FROM kinds WHERE k > 0)",
         "SELECT sum(i2) FROM t WHERE EXISTS (SELECT FROM kinds WHERE k = i4 AND day > d)",
         "SELECT sum(i2) FROM t WHERE NOT EXISTS (SELECT FROM places p WHERE p.region = t.region)",
+        "SELECT sum(id), max(s) FROM t JOIN places USING (region)"
+        " WHERE EXISTS (SELECT FROM kinds WHERE k = i4 AND EXISTS (SELECT FROM zones WHERE b))",
+        "SELECT name, count(*) FROM (SELECT * FROM t WHERE yr = (SELECT max(k) + 1020 FROM kinds)) x"
+        " JOIN kinds ON i4 = k GROUP BY 1",
         "SELECT n, count(*) FROM t JOIN unnest('{1,1,5}'::int[]) n ON n = i4 GROUP BY 1",
         "WITH w AS MATERIALIZED (TABLE kinds) SELECT name, count(*) FROM t JOIN w ON i4 = k GROUP BY 1",
         "SELECT (SELECT sum(price) FROM t JOIN kinds ON i4 = k WHERE t.region = p.region) FROM places p",
@@ -131,6 +135,7 @@ def test_rows_are_joined_where_partial_groups_would_not_do(local):
         "SELECT sum(id / i4) FROM t JOIN kinds ON i4 = k WHERE name = 'one'",
         "SELECT name, string_agg(name, '') FROM t JOIN kinds ON i4 = k GROUP BY 1",
         "SELECT count(*) FROM t JOIN kinds ON i4 > k",
+        "SELECT sum(q) FROM (SELECT id / i4 AS q, i4 FROM t) x JOIN kinds ON i4 = k WHERE name = 'one'",
         "SELECT count(*) FROM t JOIN crowd ON i4 = k",
         "SELECT count(*) FROM t, LATERAL (SELECT FROM kinds WHERE k = i4 LIMIT 1) one",
         "SELECT count(DISTINCT t) FROM t JOIN kinds ON i4 = k",
@@ -147,6 +152,7 @@ def test_rows_are_joined_where_partial_groups_would_not_do(local):
         " WHERE column2 = 'cold'",
         "SELECT sum(price) FROM t WHERE region IN (SELECT region FROM places WHERE zone < 's')",
         "SELECT sum(price) FROM t JOIN places p USING (region) WHERE p.region = 'a'",
+        "SELECT sum(price) FROM t JOIN places p ON lower(initcap(t.region)) = p.region WHERE zone < 's'",
         "SELECT * FROM places JOIN (SELECT a.region, count(*) FROM t a JOIN flat USING (id) GROUP BY 1)"
         " counts USING (region) WHERE zone = 'north'",
     ],
@@ -210,6 +216,8 @@ def test_random_groupings_over_local_tables(local):
     ]
     conditions = ["b", "name <> 'one'", "price > 1", "b OR mood = 'low'", "name IS NULL", "true"]
     conditions += ["region IN (SELECT region FROM places)", "to_char(d, 'DD') = '01'", "k = 1"]
+    conditions += ["NOT EXISTS (SELECT FROM kinds o WHERE o.k = i1 AND o.day < d)"]
+    conditions += ["i2 < (SELECT max(o.k) FROM kinds o WHERE o.day = d)", "yr > (SELECT 2019)"]
     keys = ["name", "mood", "region", "b", "k", "i2", "name || region", "coalesce(day, d)"]
     terms = [
         "price",

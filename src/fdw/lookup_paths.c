@@ -25,6 +25,7 @@
 #include "core/compat.h"
 #include "core/settings.h"
 #include "fdw/lookup.h"
+#include "fdw/parameters.h"
 #include "fdw/whole/joined.h"
 
 /*
@@ -232,15 +233,17 @@ stand_in_relation(PlannerInfo *root, const RelOptInfo *rel)
 			   : NULL;
 }
 
-static int
-count_key_conditions(const HfPushed *pushed)
+static bool
+is_placeholder(const Node *node)
 {
-	int count = 0;
-	ListCell *cell;
+	return IsA(node, Param) && ((const Param *) node)->paramid < 0;
+}
 
-	foreach(cell, pushed->request->inputs)
-		count += list_length(((HfRequest *) lfirst(cell))->key_conditions);
-	return count;
+static bool
+keys_choose_splits(const HfStatement *statement, const HfPushed *pushed)
+{
+	return hf_contains(hf_with_values((Node *) statement->key_conditions, pushed->parameters),
+					   is_placeholder);
 }
 
 /* No test counts as exact, so there is one batch: a second run of a LIMIT might choose anew. */
@@ -249,7 +252,6 @@ stand_in_lookup_path(Pairing *join, RelOptInfo *rel, List *tests)
 {
 	const HfRelation *relation = rel->fdw_private;
 	int batch = relation->table->login->connector->keys_at_once;
-	int key_conditions = count_key_conditions(&relation->joined->alone->pushed);
 	ForeignPath *path = palloc(sizeof(ForeignPath));
 	Lookup lookup = {0};
 	double share;
@@ -258,13 +260,13 @@ stand_in_lookup_path(Pairing *join, RelOptInfo *rel, List *tests)
 	foreach(cell, join->keys <= batch ? tests : NIL)
 	{
 		ScalarArrayOpExpr *test = lfirst(cell);
-		const HfPushed *pushed = test && !contain_leaked_vars(linitial(test->args))
-									 ? hf_joined_try_with(join->root, relation, list_make1(test))
-									 : NULL;
+		const HfPushed *pushed =
+			test ? hf_joined_try_with(join->root, relation, list_make1(test)) : NULL;
 
-		if (pushed)
-			add_test(join, rel, &lookup, test, foreach_current_index(cell), false);
-		lookup.chooses_splits |= pushed && count_key_conditions(pushed) > key_conditions;
+		if (!pushed || !list_member(pushed->parameters, lsecond(test->args)))
+			continue;
+		add_test(join, rel, &lookup, test, foreach_current_index(cell), false);
+		lookup.chooses_splits |= keys_choose_splits(relation->joined->statement, pushed);
 	}
 	if (!lookup.tests)
 		return NULL;

@@ -117,16 +117,18 @@ narrow_to_outputs(const HfStandIn *stand_in, List *outputs)
 	return pushed;
 }
 
-HfPushed *
-hf_joined_try(PlannerInfo *root, const HfRelation *relation)
+/* "hints" are conditions on a stand-in that only choose splits, as far as they can. */
+static HfPushed *
+try_with_hints(PlannerInfo *root, const HfRelation *relation, List *hints)
 {
 	const HfJoined *joined = relation->joined;
 	Query *query = assemble(relation);
-	Node *above = (Node *) list_make5(query->jointree->quals, query->targetList, query->havingQual,
+	Node *conditions = query->jointree->quals;
+	Node *above = (Node *) list_make5(conditions, query->targetList, query->havingQual,
 									  query->limitOffset, query->limitCount);
-	Node *all = (Node *) list_make2(above, joined->tree);
+	Node *all = (Node *) list_make3(above, joined->tree, hints);
 
-	if (joined->alone && !query->jointree->quals)
+	if (joined->alone && !conditions && !hints)
 		return narrow_to_outputs(joined->alone, relation->query->parts[HF_OUTPUTS]);
 
 	joined->statement->refusal = hf_executor_only(all);
@@ -135,18 +137,41 @@ hf_joined_try(PlannerInfo *root, const HfRelation *relation)
 		return NULL;
 	query->rtable = range_table_of(root, joined->members);
 	hf_share_checked_entries(query, root->parse);
+	if (hints)
+	{
+		query->jointree->quals =
+			hf_conjunction(list_concat_copy(make_ands_implicit((Expr *) conditions), hints));
+		query = hf_with_key_conditions(joined->statement, query);
+		query->jointree->quals = conditions;
+	}
 	return hf_statement_try(joined->statement, query);
 }
 
 HfPushed *
-hf_joined_try_with(PlannerInfo *root, const HfRelation *relation, List *conditions)
+hf_joined_try(PlannerInfo *root, const HfRelation *relation)
+{
+	return try_with_hints(root, relation, NIL);
+}
+
+HfPushed *
+hf_joined_try_with(PlannerInfo *root, const HfRelation *relation, List *tests)
 {
 	HfRelation narrowed = *relation;
+	List **conditions;
+	ListCell *cell;
 
 	narrowed.query = hf_query_copy(relation->query);
-	narrowed.query->parts[HF_EXACT_CONDITIONS] =
-		list_concat_copy(relation->query->parts[HF_EXACT_CONDITIONS], conditions);
-	return hf_joined_try(root, &narrowed);
+	conditions = &narrowed.query->parts[HF_EXACT_CONDITIONS];
+	foreach(cell, tests)
+	{
+		List *before = *conditions;
+
+		*conditions = lappend(list_copy(before), lfirst(cell));
+		if (contain_leaked_vars(linitial(lfirst_node(ScalarArrayOpExpr, cell)->args)) ||
+			!hf_joined_try(root, &narrowed))
+			*conditions = before;
+	}
+	return try_with_hints(root, &narrowed, tests);
 }
 
 ForeignScan *

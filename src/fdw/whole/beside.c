@@ -186,6 +186,7 @@ try_parting(HfStatement *statement, Query *query, Parting *parting)
 	if (!hf_group_early(statement, &parting->lower, &cut))
 		return false;
 	*query = *cut.upper;
+	query->hasSubLinks = true; /* as the stand-in's parameters may have */
 	query->rtable = lappend(query->rtable, hf_stand_in_make(statement, &cut, local != NIL));
 	hf_keep_relations(query, cut.pushed);
 	return true;

@@ -120,6 +120,38 @@ stands_alone(const HfEarly *early, Node *node)
 		   !uses_enclosing_case(node, NULL);
 }
 
+/* Its operands, or what its subqueries give for it. */
+static List *
+sources_of(const HfExpr *expr)
+{
+	List *sources = NIL;
+	ListCell *cell;
+
+	if (expr->kind != HF_OUTPUT)
+		return expr->args;
+	foreach(cell, expr->from->selects)
+		sources = lappend(sources, list_nth(((HfSelect *) lfirst(cell))->outputs, expr->position));
+	return sources;
+}
+
+/* PostgreSQL may merge a subquery, and compute its columns only for the rows that are left. */
+static bool
+needs_guard(const HfExpr *expr, int *visits)
+{
+	ListCell *cell;
+
+	if (hf_expr_is_aggregate(expr))
+		return false;
+	if (++*visits > MOST_VISITS || hf_expr_needs_guard(expr))
+		return true;
+	foreach(cell, sources_of(expr))
+	{
+		if (needs_guard(lfirst(cell), visits))
+			return true;
+	}
+	return false;
+}
+
 /* NULL unless the remote can compute it for every row. */
 static const HfRequest *
 request_for(const HfEarly *early, Node *expr)
@@ -128,7 +160,7 @@ request_for(const HfEarly *early, Node *expr)
 								 ? try_outputs(early, list_make1(at_top_level(early, expr)), false)
 								 : NULL;
 
-	return pushed && !(early->guarded && hf_expr_needs_guard(linitial(pushed->request->outputs)))
+	return pushed && !(early->guarded && needs_guard(linitial(pushed->request->outputs), &(int){0}))
 			   ? pushed->request
 			   : NULL;
 }
@@ -159,7 +191,7 @@ distinct_values(const HfTable *table, const HfColumn *column)
 static bool
 has_few_values(const HfRequest *request, const HfExpr *expr, bool hopeful, int *visits)
 {
-	List *sources = expr->args;
+	List *sources = sources_of(expr);
 	ListCell *cell;
 
 	if (++*visits > MOST_VISITS)
@@ -175,10 +207,6 @@ has_few_values(const HfRequest *request, const HfExpr *expr, bool hopeful, int *
 		return expr->column->split_key ||
 			   (hopeful ? values >= 0 : values > 0 && values <= FEW_VALUES);
 	}
-	if (expr->kind == HF_OUTPUT)
-		foreach(cell, expr->from->selects)
-			sources =
-				lappend(sources, list_nth(((HfSelect *) lfirst(cell))->outputs, expr->position));
 	foreach(cell, sources)
 	{
 		if (!has_few_values(request, lfirst(cell), hopeful, visits))
@@ -248,7 +276,8 @@ hf_early_on_keys(Node *expr, void *context)
 	HfEarly *early = context;
 	const HfRequest *request;
 
-	if (expr && (IsA(expr, List) || IsA(expr, CaseWhen)))
+	/* pull_vars_of_level() cannot start at these, or would take a Query for this level. */
+	if (expr && (IsA(expr, List) || IsA(expr, CaseWhen) || IsA(expr, Query)))
 		return rewrite_parts(early, expr);
 	if (!expr || early->failed || !hf_early_has_column(early, expr))
 		return expr;

@@ -23,8 +23,9 @@ struct HfJoined
 
 /* assemble.c: NULL leaves a refusal in the statement. */
 extern HfPushed *hf_joined_try(PlannerInfo *root, const HfRelation *relation);
-extern HfPushed *hf_joined_try_with(PlannerInfo *root, const HfRelation *relation,
-									List *conditions);
+
+/* A key lookup's tests choose splits where they can, and filter rows where they are accepted. */
+extern HfPushed *hf_joined_try_with(PlannerInfo *root, const HfRelation *relation, List *tests);
 extern ForeignScan *hf_joined_plan(PlannerInfo *root, const HfRelation *relation,
 								   const ForeignPath *path, List *target_list);
 
