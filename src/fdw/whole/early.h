@@ -32,8 +32,8 @@ extern bool hf_early_has_column(const HfEarly *early, Node *expr);
 /* Can the remote compute it for every row? */
 extern bool hf_early_is_remote(const HfEarly *early, Node *expr);
 
-/* Makes keys of the expression's largest remote parts. */
-extern Node *hf_early_on_keys(Node *expr, void *early);
+/* Makes keys of the expression's largest remote parts.  The context is the HfEarly. */
+extern Node *hf_early_on_keys(Node *expr, void *context);
 extern Expr *hf_early_fetch(HfEarly *early, void *expr);
 
 /* early_aggregates.c: what gives the aggregate's value from the partial groups. */

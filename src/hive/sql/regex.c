@@ -58,7 +58,7 @@ hf_sql_regex_match(HfSql *sql, const HfExpr *call, bool ignores_case)
 	hf_sql_require_for(
 		sql, text && strlen(text) <= MAX_PATTERN_BYTES && hf_matches(COMMON_PATTERN, text),
 		"the engine only has the plainest regular expressions, as constants");
-	if (!sql->refused && ignores_case)
+	if (!sql->refused && text && ignores_case)
 		text = in_either_case(text, call->collation);
 	hf_sql_require_for(sql, text != NULL,
 					   "the engine ignores case only in ASCII, outside brackets");
