@@ -37,8 +37,10 @@ def test_random_queries(db, hive, kind, batch):
     generator = kind(f"{os.environ.get('HIVEFED_SEED', '')}{batch}")
     queries = [generator.query() for _ in range(BATCH)]
     used = relations_used(db.connection, "SELECT FROM " + ", ".join(FORMATS))
-    db.execute("SET jit = off")
+    # Some nested subqueries take PostgreSQL minutes, and are left out.
+    db.execute("SET jit = off; SET statement_timeout = '5s'")
     on_heap = run_on_heap(db.connection, queries, used)
+    db.execute("RESET statement_timeout")
 
     # Whether an overflow is reached depends on the order of evaluation, which SQL leaves open.
     answered = [(query, heap) for query, heap in zip(queries, on_heap) if not heap.sqlstate]
