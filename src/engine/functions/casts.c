@@ -16,6 +16,9 @@
 /* PostgreSQL's limit for a numeric. */
 #define MAX_WHOLE_DIGITS 131072
 
+/* So many cannot overflow 64 bits. */
+#define SAFE_DIGITS 19
+
 #define SHOWN_CHARACTERS 200
 
 typedef enum Outcome
@@ -94,6 +97,16 @@ take_digits(Cast *cast, int base, Digits *digits)
 {
 	HfField *text = &cast->text;
 	int before = digits->count;
+	const char *at = text->at;
+	const char *end = at + MIN(text->end - at, base == 10 ? MAX(SAFE_DIGITS - before, 0) : 0);
+	uint64_t value = digits->value;
+
+	/* Most numbers end within this loop. */
+	for (; at < end && (unsigned) (*at - '0') < 10; at++)
+		value = value * 10 + (*at - '0');
+	digits->value = value;
+	digits->count += (int) (at - text->at);
+	text->at = at;
 
 	for (; text->at < text->end; text->at++, digits->count++)
 	{
